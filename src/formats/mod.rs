@@ -1,0 +1,1 @@
+//! Reading models and writing scenes, one module per format.

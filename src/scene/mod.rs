@@ -1,0 +1,36 @@
+//! What is read ([`Model`]) and what is drawn, written and measured ([`Scene`]).
+
+mod material;
+mod model;
+
+pub use material::{Color, Material, MaterialId};
+pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
+
+use crate::mesh::Mesh;
+use crate::tessellate::FaceError;
+
+/// A model with every part meshed.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub parts: Vec<MeshedPart>,
+    pub instances: Vec<Instance>,
+    pub nodes: Vec<Node>,
+    pub materials: Vec<Material>,
+    /// The tolerance asked for; `None` where nothing is exact.
+    pub tolerance: Option<f64>,
+    /// The largest distance measured from an exact surface; `None` where nothing is exact.
+    pub deviation: Option<f64>,
+    /// The faces that a partial scene lacks.
+    pub missing: Vec<FaceError>,
+}
+
+/// One part's mesh, in the part's own coordinates.
+#[derive(Clone, Debug, Default)]
+pub struct MeshedPart {
+    pub name: String,
+    pub mesh: Mesh,
+    /// Whether the mesh's faces are exact surfaces, which are smooth inside.
+    pub exact: bool,
+    /// Whether the topology is known to be closed, so that no back face can be seen.
+    pub solid: bool,
+}

@@ -1,0 +1,60 @@
+//! Parts as they were read, and where they are placed.
+
+use std::sync::Arc;
+
+use super::{Material, MaterialId};
+use crate::brep::Brep;
+use crate::geom::Transform;
+use crate::mesh::Mesh;
+
+/// The content of an input, in millimetres with +Z up.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub parts: Vec<Part>,
+    pub instances: Vec<Instance>,
+    /// The assembly tree, depth first.
+    pub nodes: Vec<Node>,
+    pub materials: Vec<Material>,
+    pub provenance: Provenance,
+}
+
+/// One body, which may be placed many times.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub name: String,
+    pub geometry: Geometry,
+}
+
+#[derive(Clone, Debug)]
+pub enum Geometry {
+    Exact(Brep),
+    Mesh(Mesh),
+}
+
+/// One placement of a part.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub part: usize,
+    /// From the part's coordinates to the world's.
+    pub placement: Transform,
+    /// The node of the assembly tree that it belongs to.
+    pub node: usize,
+    /// A material for each face of the part.
+    pub materials: Arc<[MaterialId]>,
+}
+
+/// A product in the assembly tree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub name: Arc<str>,
+    pub parent: Option<usize>,
+}
+
+/// What a file says of itself.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    /// The length units that it uses.
+    pub units: Vec<String>,
+    /// The program that wrote it.
+    pub system: Option<String>,
+}

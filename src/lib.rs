@@ -4,6 +4,7 @@
 //! resulting [`scene::Scene`] is drawn, written or measured.
 
 pub mod brep;
+pub mod cli;
 pub mod formats;
 pub mod geom;
 pub mod mesh;

@@ -1,11 +1,23 @@
 //! What is read ([`Model`]) and what is drawn, written and measured ([`Scene`]).
 
 mod material;
+mod meshing;
 mod model;
+mod options;
+mod select;
+mod summary;
 
 pub use material::{Color, Material, MaterialId};
+pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
 pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
+pub use options::{MeshOptions, NormalMode, OptionError};
+pub use select::{NamePattern, SelectError};
+pub use summary::Summary;
 
+use std::sync::Arc;
+
+use crate::brep::Brep;
+use crate::geom::Vec2;
 use crate::mesh::Mesh;
 use crate::tessellate::FaceError;
 
@@ -33,4 +45,8 @@ pub struct MeshedPart {
     pub exact: bool,
     /// Whether the topology is known to be closed, so that no back face can be seen.
     pub solid: bool,
+    /// The exact body, where there is one.
+    pub brep: Option<Arc<Brep>>,
+    /// For each position, the parameters of its face's surface; none unless the mesher made normals and UVs.
+    pub parameters: Vec<Vec2>,
 }

@@ -1,5 +1,6 @@
 //! Parts as they were read, and where they are placed.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Material, MaterialId};
@@ -57,4 +58,25 @@ pub struct Provenance {
     pub units: Vec<String>,
     /// The program that wrote it.
     pub system: Option<String>,
+    /// The other files that were read with it.
+    pub files: Vec<PathBuf>,
+    /// What is wrong with it, short of an error.
+    pub warnings: Vec<String>,
+}
+
+impl Model {
+    /// A model of one part, without colour, whose geometry has so many faces.
+    pub fn of_part(name: &str, geometry: Geometry, faces: usize) -> Self {
+        let mut model = Self { materials: vec![Material::default()], ..Self::default() };
+        model.add_part(name, geometry, vec![0; faces].into());
+        model
+    }
+
+    /// Adds a part and places it once, unmoved, at the top of the tree.
+    pub fn add_part(&mut self, name: &str, geometry: Geometry, materials: Arc<[MaterialId]>) {
+        let (part, node) = (self.parts.len(), self.nodes.len());
+        self.parts.push(Part { name: name.to_owned(), geometry });
+        self.nodes.push(Node { name: name.into(), parent: None });
+        self.instances.push(Instance { part, placement: Transform::IDENTITY, node, materials });
+    }
 }

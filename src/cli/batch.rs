@@ -1,0 +1,155 @@
+//! Running a command on each of its inputs. One input is a batch of one.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::input::{ReadOptions, read_bytes};
+use super::job::{Job, Outcome};
+use super::output::{self, Staged};
+use super::plan::{Plan, Shard};
+use super::progress::Progress;
+use super::{Status, counted, say};
+
+/// The inputs of a command, and how to go through them.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Inputs {
+    /// Files, folders, shapes such as sphere:r=1.6, or - for standard input
+    #[arg(value_name = "INPUT", required_unless_present = "inputs_from", help_heading = "Arguments")]
+    paths: Vec<PathBuf>,
+    /// Print the counts and the time of each stage
+    #[arg(long, help_heading = "Options")]
+    pub stats: bool,
+    /// Take more inputs from a file or -, one per line or ended by NUL
+    #[arg(long, value_name = "FILE", help_heading = "Batches")]
+    inputs_from: Option<PathBuf>,
+    /// Write a line of JSON for each input
+    #[arg(long, value_name = "FILE", help_heading = "Batches")]
+    pub report: Option<PathBuf>,
+    /// Work on share I of N
+    #[arg(long, value_name = "I/N", help_heading = "Batches")]
+    shard: Option<Shard>,
+    /// Skip an input whose outputs are all newer than it
+    #[arg(long, help_heading = "Batches")]
+    skip_up_to_date: bool,
+    #[command(flatten)]
+    pub read: ReadOptions,
+}
+
+/// Does `work` on each input, and returns the worst status. `templates` name the outputs.
+pub fn run(inputs: &Inputs, templates: &[PathBuf], work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
+    let started = Instant::now();
+    let plan = Plan::new(inputs.list()?, templates, inputs.shard)?;
+    let report =
+        inputs.report.as_deref().map(|path| plan.claim(usize::MAX >> 32, path).and_then(|()| Staged::create(path)));
+    let (staged_report, mut report) = report.transpose()?.unzip();
+
+    let share = plan.share();
+    let run_job = |number: usize| {
+        let mut job = Job::new(inputs, &plan, share[number]);
+        if inputs.skip_up_to_date && is_up_to_date(&plan, share[number]) {
+            return job.skip();
+        }
+        let result = work(&mut job);
+        job.finish(result)
+    };
+    let (mut tally, mut skipped) = ([0; 3], 0);
+    in_order(share.len(), "files", run_job, |outcome: Outcome| {
+        tally[outcome.status as usize] += 1;
+        skipped += usize::from(outcome.skipped);
+        if !outcome.stdout.is_empty() {
+            output::print(&outcome.stdout)?;
+        }
+        say(&outcome.stderr);
+        report
+            .iter_mut()
+            .try_for_each(|report| report.write_all(outcome.record.as_bytes()))
+            .context("cannot write the report")
+    })?;
+    report.into_iter().try_for_each(|mut report| report.flush()).context("cannot write the report")?;
+    staged_report.into_iter().try_for_each(Staged::commit)?;
+
+    let [fine, unmet, failed] = tally;
+    if plan.is_batch {
+        let kinds =
+            [(fine - skipped, "done"), (skipped, "up to date"), (unmet, "failed the check"), (failed, "failed")];
+        let kinds = kinds.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!(", {count} {kind}"));
+        let seconds = started.elapsed().as_secs_f64();
+        say(&format!("{} in {seconds:.2} s{}\n", counted(share.len(), "input"), kinds.collect::<String>()));
+    }
+    Ok(if failed > 0 {
+        Status::Failed
+    } else if unmet > 0 {
+        Status::Unmet
+    } else {
+        Status::Fine
+    })
+}
+
+/// Does numbered pieces of work on all threads, and hands their results to `tell` in order.
+///
+/// Each thread has one piece in hand at most, which bounds the memory. A thread without one helps the others.
+pub fn in_order<T: Send>(
+    count: usize,
+    unit: &'static str,
+    work: impl Fn(usize) -> T + Sync,
+    tell: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let progress = Progress::new(unit, count > 1);
+    let next = AtomicUsize::new(0);
+    let queue = Mutex::new((0, BTreeMap::new(), tell, Ok(())));
+    let lane = || {
+        while let number = next.fetch_add(1, Ordering::Relaxed)
+            && number < count
+        {
+            let result = work(number);
+            let (told, waiting, tell, state) = &mut *queue.lock().expect("no panic under the lock");
+            waiting.insert(number, result);
+            while state.is_ok()
+                && let Some(result) = waiting.remove(told)
+            {
+                *told += 1;
+                *state = progress.suspend(|| tell(result));
+            }
+            if state.is_err() {
+                return;
+            }
+            progress.step(count);
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        (1..count.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| lane()));
+        lane();
+    });
+    queue.into_inner().expect("no panic under the lock").3
+}
+
+impl Inputs {
+    fn list(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = self.paths.clone();
+        if let Some(list) = &self.inputs_from {
+            let text = read_bytes(list).and_then(|bytes| Ok(String::from_utf8(bytes)?));
+            let text = text.with_context(|| list.display().to_string())?;
+            let ends: &[char] = if text.contains('\0') { &['\0'] } else { &['\n', '\r'] };
+            let lines = text.trim_start_matches('\u{feff}').split(ends);
+            paths.extend(lines.filter(|line| !line.trim().is_empty()).map(PathBuf::from));
+        }
+        Ok(paths)
+    }
+}
+
+/// Whether all outputs of an entry were written after it was, as `make` judges.
+fn is_up_to_date(plan: &Plan, index: usize) -> bool {
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let entry = &plan.entries[index];
+    let Some(input) = modified(&entry.path) else { return false };
+    let fresh = plan.known_outputs(entry).filter(|output| modified(output).is_some_and(|output| output > input));
+    !plan.templates.is_empty() && fresh.count() == plan.templates.len()
+}

@@ -1,0 +1,85 @@
+//! The command line: one module per command, and what they share.
+
+mod batch;
+mod convert;
+mod info;
+mod input;
+mod job;
+mod output;
+mod plan;
+mod progress;
+mod threads;
+
+use std::io::Write;
+use std::num::NonZeroU16;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  facetry render bracket.step -o bracket.png
+  facetry convert bracket.step -o bracket.stl --tolerance 0.05
+  facetry convert parts/ -o 'out/{dir}/{stem}.obj' --report run.jsonl
+  facetry info sphere:r=1.6 --json";
+
+/// Turns STEP files and parametric shapes into closed meshes and pictures, with no GPU or display.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The number of threads [default: one per core]
+    #[arg(short, long, global = true, value_name = "N", help_heading = "Options")]
+    jobs: Option<NonZeroU16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a model as a mesh file
+    Convert(convert::Convert),
+    /// Print a model's size, volume, closure and assembly tree
+    Info(info::Info),
+}
+
+/// How a command ended, from best to worst. The numbers are those of diff(1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    /// Differences were found, or a check was not met.
+    Unmet = 1,
+    Failed = 2,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = threads::start(cli.jobs).and_then(|()| match &cli.command {
+        Command::Convert(command) => command.run(),
+        Command::Info(command) => command.run(),
+    });
+    let status = result.unwrap_or_else(|error| {
+        say(&error_line(&error));
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn error_line(error: &anyhow::Error) -> String {
+    format!("error: {error:#}\n")
+}
+
+/// Writes to standard error, where a failure has nowhere to be reported.
+fn say(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// A count with its noun, as in "1 file" and "2 files".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A value as one line of JSON.
+fn json_line(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("only maps with other keys than strings fail") + "\n"
+}

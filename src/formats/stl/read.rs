@@ -1,0 +1,197 @@
+//! Reading STL. Facet normals are ignored: the order of the corners says which side is out.
+//!
+//! Equal corners are joined within each block of the file. That is parallel, stays in the cache, and leaves few
+//! enough copies.
+
+use rayon::prelude::*;
+
+use super::{HEADER, RECORD};
+use crate::formats::ReadError;
+use crate::formats::text::{self, Cursor};
+use crate::geom::Vec3;
+use crate::mesh::{Distinct, Mesh, gather};
+use crate::scene::{Color, Geometry, Material, Model};
+
+/// Binary triangles that one task reads.
+const BLOCK: usize = 8192;
+
+/// Reads a file of either kind. `name` is for solids that have none.
+pub fn read(bytes: &[u8], name: &str) -> Result<Model, ReadError> {
+    let count = bytes.get(HEADER..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count) as usize);
+    // A binary header may start with `solid` too, but any count of triangles below 150 million has a control byte.
+    let is_binary = count.is_some() && bytes[HEADER + 3] < b'\t';
+    match count {
+        Some(count) if is_binary => read_binary(bytes, count, name),
+        _ => read_ascii(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), name),
+    }
+}
+
+fn read_binary(bytes: &[u8], count: usize, name: &str) -> Result<Model, ReadError> {
+    let (records, extra) = bytes[HEADER + 4..].as_chunks::<RECORD>();
+    // Programs that write to a pipe cannot go back to fill in the count.
+    let count = if count == 0 && extra.is_empty() { records.len() } else { count };
+    let Some(records) = records.get(..count) else {
+        let cause =
+            format!("the file is cut off: it holds {} of the {count} triangles that it declares", records.len());
+        return Err(ReadError::at(format_args!("byte {}", bytes.len()), cause));
+    };
+    let read_block = |(block, records): (usize, &[[u8; RECORD]])| {
+        let number = |record: &[u8; RECORD], index: usize| f32::from_le_bytes(record.as_chunks().0[index]);
+        let corner = |record, corner: usize| [3, 4, 5].map(|index| number(record, 3 * corner + index));
+        let corners: Vec<[f32; 3]> = records.iter().flat_map(|record| [0, 1, 2].map(|k| corner(record, k))).collect();
+        let welded = Distinct::floats(&corners);
+        if let Some(wrong) = welded.firsts.iter().find(|&&first| corners[first as usize].iter().any(|x| !x.is_finite()))
+        {
+            let triangle = block * BLOCK + *wrong as usize / 3 + 1;
+            return Err(ReadError::at(format_args!("triangle {triangle}"), "a coordinate is not finite"));
+        }
+        let positions = welded.firsts.iter().map(|&first| corners[first as usize].map(f64::from).into()).collect();
+        Ok(Block { positions, corners: welded.ids })
+    };
+    let blocks: Vec<_> = records.par_chunks(BLOCK).enumerate().map(read_block).collect();
+    let mut mesh = join(blocks.into_iter().collect::<Result<_, _>>()?);
+    let materials = paint(&mut mesh, &bytes[..HEADER], records);
+    let mut model = Model { materials, ..Model::default() };
+    model.add_part(name, Geometry::Mesh(mesh), (0..model.materials.len() as u32).collect());
+    Ok(model)
+}
+
+/// Makes a face and a material of each facet colour.
+///
+/// Magics marks its files with `COLOR=` and a default, puts red in the low bits, and clears the top bit of a facet
+/// that has its own colour. VisCAM and SolidView put blue in the low bits and set the top bit.
+fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Material> {
+    let magics = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+    let bits = |record: &[u8; RECORD]| u16::from_le_bytes([record[RECORD - 2], record[RECORD - 1]]);
+    // Many programs copy that header and leave the facets' bytes at zero, which does not mean black.
+    let painted = records.iter().any(|record| bits(record) != 0);
+    let own = |record| Some(bits(record)).filter(|bits| painted && (bits >> 15 == 0) == magics.is_some());
+    let material = |bits: Option<u16>| {
+        let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };
+        let own = bits.map(|bits| shifts.map(|shift| f32::from(bits >> shift & 31) / 31.0));
+        let color = own.or(magics.map(|default| default.map(|byte| f32::from(byte) / 255.0)));
+        Material { color: color.map(Color), ..Material::default() }
+    };
+    if !painted {
+        return vec![material(None)];
+    }
+    let colors = Distinct::by(records.len(), |index| own(&records[index]));
+    mesh.faces = colors.ids;
+    colors.firsts.iter().map(|&first| material(own(&records[first as usize]))).collect()
+}
+
+/// Triangles whose equal corners are joined.
+#[derive(Default)]
+struct Block {
+    positions: Vec<Vec3>,
+    corners: Vec<u32>,
+}
+
+fn join(blocks: Vec<Block>) -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.positions.reserve_exact(blocks.iter().map(|block| block.positions.len()).sum());
+    mesh.triangles.reserve_exact(blocks.iter().map(|block| block.corners.len() / 3).sum());
+    for block in blocks {
+        let base = mesh.positions.len() as u32;
+        mesh.triangles.extend(block.corners.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| base + vertex)));
+        mesh.positions.extend(block.positions);
+    }
+    mesh.faces = vec![0; mesh.triangles.len()];
+    mesh
+}
+
+/// What a piece of an ASCII file holds, in order.
+enum Item<'a> {
+    Solid(&'a [u8]),
+    Facets(Block),
+    EndSolid,
+}
+
+fn read_ascii(text: &[u8], name: &str) -> Result<Model, ReadError> {
+    let mut start = Cursor::new(text, 0..text.len());
+    start.seek_word();
+    if !start.clone().word().get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"solid")) {
+        return Err(start.error("this is no STL file: a text one starts with `solid`, and it is not a binary one"));
+    }
+    let after_facet = |text: &[u8]| {
+        let ends_facet = |line: &[u8]| line.trim_ascii().eq_ignore_ascii_case(b"endfacet");
+        let mut lines = text.split_inclusive(|&byte| byte == b'\n').scan(0, |end, line| {
+            *end += line.len();
+            Some((*end, line))
+        });
+        lines.next();
+        lines.find(|(_, line)| ends_facet(line)).map(|(end, _)| end)
+    };
+    let pieces: Vec<_> =
+        text::pieces(text, after_facet).into_par_iter().map(|range| read_items(Cursor::new(text, range))).collect();
+
+    let mut solids: Vec<(&[u8], Vec<Block>)> = Vec::new();
+    let mut ended = false;
+    for item in pieces.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
+        ended = matches!(item, Item::EndSolid);
+        match (item, solids.last_mut()) {
+            (Item::Solid(name), _) => solids.push((name, Vec::new())),
+            (Item::Facets(block), Some((_, blocks))) => blocks.push(block),
+            _ => {}
+        }
+    }
+    if !ended {
+        return Err(ReadError::in_text(text, text.trim_ascii_end().len(), "the file is cut off: it has no `endsolid`"));
+    }
+    let mut model = Model { materials: vec![Material::default()], ..Model::default() };
+    for (own_name, blocks) in solids.into_iter().filter(|(_, blocks)| !blocks.is_empty()) {
+        let name = if own_name.is_empty() { name.into() } else { String::from_utf8_lossy(own_name) };
+        model.add_part(&name, Geometry::Mesh(join(blocks)), [0].into());
+    }
+    Ok(model)
+}
+
+fn read_items(mut cursor: Cursor<'_>) -> Result<Vec<Item<'_>>, ReadError> {
+    let (mut items, mut corners) = (Vec::new(), Vec::new());
+    let flush = |items: &mut Vec<Item>, corners: &mut Vec<Vec3>| {
+        if !corners.is_empty() {
+            let welded = Distinct::positions(corners);
+            items.push(Item::Facets(Block { positions: gather(corners, &welded.firsts), corners: welded.ids }));
+            corners.clear();
+        }
+    };
+    while cursor.seek_word() {
+        let start = cursor.clone();
+        let word = cursor.word();
+        let starts_with =
+            |keyword: &[u8]| word.get(..keyword.len()).is_some_and(|head| head.eq_ignore_ascii_case(keyword));
+        if word.eq_ignore_ascii_case(b"facet") {
+            read_facet(&mut cursor, &mut corners)?;
+        } else if starts_with(b"solid") {
+            flush(&mut items, &mut corners);
+            items.push(Item::Solid(cursor.rest_of_line()));
+        } else if starts_with(b"endsolid") || word.eq_ignore_ascii_case(b"end") {
+            flush(&mut items, &mut corners);
+            items.push(Item::EndSolid);
+            cursor.rest_of_line();
+        } else if word.eq_ignore_ascii_case(b"color") {
+            cursor.rest_of_line();
+        } else {
+            return Err(start.expected("`facet` or `endsolid`"));
+        }
+    }
+    flush(&mut items, &mut corners);
+    Ok(items)
+}
+
+/// Reads from after `facet` to after `endfacet`.
+fn read_facet(cursor: &mut Cursor, corners: &mut Vec<Vec3>) -> Result<(), ReadError> {
+    let first = corners.len();
+    loop {
+        if !cursor.seek_word() {
+            return Err(cursor.expected("`endfacet`"));
+        }
+        let word = cursor.word();
+        if word.eq_ignore_ascii_case(b"vertex") {
+            corners.push(Vec3::new(cursor.number()?, cursor.number()?, cursor.number()?));
+        } else if word.eq_ignore_ascii_case(b"endfacet") {
+            let count = corners.len() - first;
+            return if count == 3 { Ok(()) } else { Err(cursor.error(format!("a facet has {count} vertices, not 3"))) };
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Joining equal values. Nothing here has a tolerance.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::geom::Vec3;
+
+/// The distinct values of a list, numbered in order of first appearance.
+#[derive(Clone, Debug, Default)]
+pub struct Distinct {
+    /// For each item of the list, the number of its value.
+    pub ids: Vec<u32>,
+    /// For each value, the first item that has it.
+    pub firsts: Vec<u32>,
+}
+
+impl Distinct {
+    /// Numbers the items `0..count` by their keys.
+    pub fn by<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K) -> Self {
+        let hash = |item: u32| FxBuildHasher.hash_one(key(item as usize));
+        // The table holds item numbers alone, so that it stays in the cache.
+        let mut table = HashTable::<u32>::with_capacity(count);
+        let mut distinct = Self { ids: Vec::with_capacity(count), firsts: Vec::new() };
+        for item in 0..count {
+            let own = key(item);
+            let entry =
+                table.entry(FxBuildHasher.hash_one(&own), |&seen| key(seen as usize) == own, |&seen| hash(seen));
+            let first = *entry.or_insert(item as u32).get() as usize;
+            if first == item {
+                distinct.ids.push(distinct.firsts.len() as u32);
+                distinct.firsts.push(item as u32);
+            } else {
+                distinct.ids.push(distinct.ids[first]);
+            }
+        }
+        distinct
+    }
+
+    pub fn positions(positions: &[Vec3]) -> Self {
+        Self::by(positions.len(), |index| position_key(positions[index]))
+    }
+
+    /// Numbers tuples of 32-bit floats, with −0 equal to 0.
+    pub fn floats<const N: usize>(values: &[[f32; N]]) -> Self {
+        Self::by(values.len(), |index| values[index].map(|x| (x + 0.0).to_bits()))
+    }
+
+    /// A triangle in the new numbers.
+    #[inline]
+    pub fn triangle(&self, triangle: [u32; 3]) -> [u32; 3] {
+        triangle.map(|item| self.ids[item as usize])
+    }
+}
+
+/// Bits that are equal exactly where positions are. Adding 0 turns −0 into 0.
+#[inline]
+pub fn position_key(position: Vec3) -> [u64; 3] {
+    [position.x, position.y, position.z].map(|x| (x + 0.0).to_bits())
+}

@@ -1,0 +1,202 @@
+//! From a [`Model`] to a [`Scene`]: choose each instance's tolerance, mesh each part once per level of tolerance,
+//! and give the meshes the normals and texture coordinates that were asked for.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::{Geometry, Instance, MeshOptions, MeshedPart, Model, NormalMode, OptionError, Scene};
+use crate::brep::Brep;
+use crate::geom::{Bounds, Vec3};
+use crate::mesh::{Distinct, gather};
+use crate::tessellate::{self, FaceError, MAX_TRIANGLES, Settings, TooFine};
+
+/// The default tolerance, as a share of the model's diagonal.
+pub const RELATIVE_TOLERANCE: f64 = 1.0 / 2000.0;
+
+/// What the user of a scene needs of it. The default is positions and triangles alone.
+#[derive(Clone, Default)]
+pub struct Needs<'a> {
+    pub normals: bool,
+    pub uvs: bool,
+    /// A tolerance for each instance, in the world's millimetres. The tolerance of the options wins over it.
+    pub tolerances: Option<Vec<f64>>,
+    /// Called once per meshed face, with the number of faces in all.
+    pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
+}
+
+/// Why a model cannot be meshed.
+#[derive(Debug, thiserror::Error)]
+pub enum MeshError {
+    #[error(transparent)]
+    Option(#[from] OptionError),
+    #[error(transparent)]
+    TooFine(#[from] TooFine),
+    #[error("{}", describe_failures(.0))]
+    Faces(Vec<FaceError>),
+    #[error("the model has no surfaces")]
+    Empty,
+}
+
+fn describe_failures(failures: &[FaceError]) -> String {
+    const SHOWN: usize = 10;
+    let mut lines: Vec<String> = failures.iter().take(SHOWN).map(FaceError::to_string).collect();
+    if failures.len() > SHOWN {
+        lines.push(format!("and {} more faces", failures.len() - SHOWN));
+    }
+    lines.join("\n  ") + "\n  --partial goes on without the faces that cannot be meshed"
+}
+
+/// A part on its way to being meshed at one tolerance.
+struct Task {
+    part: MeshedPart,
+    /// In the part's own units.
+    tolerance: f64,
+    faces: usize,
+}
+
+/// What meshing a part found.
+#[derive(Default)]
+struct Findings {
+    deviation: f64,
+    failures: Vec<FaceError>,
+}
+
+impl Model {
+    /// For each part, points whose hull is close to its own, in its own coordinates.
+    pub fn hulls(&self) -> Vec<std::borrow::Cow<'_, [Vec3]>> {
+        let hulls = self.parts.par_iter().map(|part| match &part.geometry {
+            Geometry::Exact(brep) => tessellate::extreme_points(brep).into(),
+            Geometry::Mesh(mesh) => mesh.positions.as_slice().into(),
+        });
+        hulls.collect()
+    }
+
+    /// A box close to the least one round the model, found without meshing it.
+    pub fn bounds(&self) -> Bounds {
+        super::summary::placed_bounds(&self.hulls(), &self.instances)
+    }
+
+    /// Meshes the parts that are placed. The scene has the model's instances, in the same order.
+    pub fn mesh(mut self, options: &MeshOptions, needs: &Needs) -> Result<Scene, MeshError> {
+        options.check()?;
+        let is_exact = |instance: &Instance| matches!(self.parts[instance.part].geometry, Geometry::Exact(_));
+        let any_exact = self.instances.iter().any(is_exact);
+        let tolerances = match (options.tolerance, &needs.tolerances) {
+            (None, Some(tolerances)) => tolerances.clone(),
+            (Some(tolerance), _) => vec![tolerance; self.instances.len()],
+            (None, None) => {
+                let diagonal = if any_exact { self.bounds().diagonal() } else { 0.0 };
+                // A model without size has no triangles at any tolerance, but its faces still say what is wrong.
+                vec![if diagonal > 0.0 { diagonal * RELATIVE_TOLERANCE } else { 1.0 }; self.instances.len()]
+            }
+        };
+
+        let mut tasks = self.take_tasks(&tolerances);
+        let faces = tasks.iter().map(|task| task.faces).sum();
+        let face_done = || needs.progress.iter().for_each(|progress| progress(faces));
+        let triangles = AtomicUsize::new(0);
+        let run = |task: &mut Task| {
+            let findings = task.tessellate(options, needs, &face_done)?;
+            let count = if task.part.exact { task.part.mesh.triangles.len() } else { 0 };
+            if triangles.fetch_add(count, Ordering::Relaxed) + count > MAX_TRIANGLES {
+                return Err(TooFine);
+            }
+            finish(&mut task.part, options, needs);
+            Ok(findings)
+        };
+        let findings: Vec<Findings> = tasks.par_iter_mut().with_max_len(1).map(run).collect::<Result<_, _>>()?;
+
+        let deviations =
+            self.instances.iter().map(|placed| findings[placed.part].deviation * placed.placement.stretch());
+        let deviation = any_exact.then(|| deviations.fold(0.0, f64::max));
+        let failures: Vec<FaceError> = findings.into_iter().flat_map(|found| found.failures).collect();
+        // A part that is meshed at several levels fails at each.
+        let distinct = Distinct::by(failures.len(), |index| (failures[index].entity, &failures[index].cause));
+        let missing: Vec<FaceError> = distinct.firsts.iter().map(|&index| failures[index as usize].clone()).collect();
+        if !missing.is_empty() && !options.partial {
+            return Err(MeshError::Faces(missing));
+        }
+        if tasks.iter().all(|task| task.part.mesh.triangles.is_empty()) {
+            return Err(MeshError::Empty);
+        }
+        Ok(Scene {
+            parts: tasks.into_iter().map(|task| task.part).collect(),
+            instances: self.instances,
+            nodes: self.nodes,
+            materials: self.materials,
+            tolerance: any_exact.then(|| tolerances.into_iter().fold(0.0, f64::max)),
+            deviation,
+            missing,
+        })
+    }
+
+    /// Moves the parts into one task for each part and level, and makes the instances name tasks instead of parts.
+    /// A part's levels are the finest tolerance that it needs, times the powers of two.
+    fn take_tasks(&mut self, tolerances: &[f64]) -> Vec<Task> {
+        let own: Vec<f64> =
+            self.instances.iter().zip(tolerances).map(|(i, world)| world / i.placement.stretch()).collect();
+        let mut finest = vec![f64::INFINITY; self.parts.len()];
+        for (instance, &tolerance) in self.instances.iter().zip(&own) {
+            finest[instance.part] = finest[instance.part].min(tolerance);
+        }
+        let mut parts: Vec<MeshedPart> = self.parts.drain(..).map(|part| unmeshed(part.name, part.geometry)).collect();
+        let level = |(instance, tolerance): (&Instance, f64)| {
+            let ratio = if parts[instance.part].exact { tolerance / finest[instance.part] } else { 1.0 };
+            (instance.part, libm::ilogb(ratio).max(0))
+        };
+        let levels: Vec<(usize, i32)> = self.instances.iter().zip(own).map(level).collect();
+        let distinct = Distinct::by(levels.len(), |index| levels[index]);
+        for (instance, &task) in self.instances.iter_mut().zip(&distinct.ids) {
+            instance.part = task as usize;
+        }
+        let task = |&first: &u32| {
+            let (index, level) = levels[first as usize];
+            let part = if parts[index].exact { parts[index].clone() } else { std::mem::take(&mut parts[index]) };
+            let faces = if part.exact { self.instances[first as usize].materials.len() } else { 0 };
+            Task { part, tolerance: libm::scalbn(finest[index], level), faces }
+        };
+        distinct.firsts.iter().map(task).collect()
+    }
+}
+
+fn unmeshed(name: String, geometry: Geometry) -> MeshedPart {
+    match geometry {
+        Geometry::Exact(brep) => MeshedPart { name, exact: true, brep: Some(Arc::new(brep)), ..MeshedPart::default() },
+        Geometry::Mesh(mesh) => MeshedPart { name, mesh, ..MeshedPart::default() },
+    }
+}
+
+impl Task {
+    fn tessellate(
+        &mut self,
+        options: &MeshOptions,
+        needs: &Needs,
+        face_done: &(dyn Fn() + Sync),
+    ) -> Result<Findings, TooFine> {
+        let Some(brep): Option<&Brep> = self.part.brep.as_deref() else { return Ok(Findings::default()) };
+        let attributes = needs.uvs || needs.normals && options.normal_mode() == NormalMode::Analytic;
+        let settings = Settings { tolerance: self.tolerance, angle: options.angle(), attributes };
+        let meshed = tessellate::tessellate(brep, &settings, face_done)?;
+        self.part.mesh = meshed.mesh;
+        self.part.parameters = meshed.parameters;
+        Ok(Findings { deviation: meshed.deviation, failures: meshed.failures })
+    }
+}
+
+/// Gives a meshed part the normals and texture coordinates that were asked for.
+fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
+    let mesh = &mut part.mesh;
+    if needs.uvs {
+        options.place_uvs(&mut mesh.uvs);
+    }
+    if needs.normals {
+        let sources = match options.normal_mode() {
+            NormalMode::Analytic if !mesh.normals.is_empty() => return,
+            NormalMode::Analytic | NormalMode::Averaged => mesh.set_averaged_normals(options.crease(), part.exact),
+            NormalMode::Face => mesh.set_face_normals(),
+        };
+        part.parameters = gather(&part.parameters, &sources);
+    }
+}

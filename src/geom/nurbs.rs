@@ -1,0 +1,289 @@
+//! Non-uniform rational B-splines, evaluated by the Cox-de Boor recurrence.
+
+use std::sync::OnceLock;
+
+use nalgebra::Vector4;
+
+use super::{Bounds, Interval, Jet, Pole, Vec2, Vec3};
+
+/// The highest degree. CAD systems stop at 25.
+const MAX_DEGREE: usize = 31;
+/// Control points this near, as a share of the whole spline's size, are taken to meet.
+const MEETING: f64 = 1e-5;
+
+/// A control point times its weight, and the weight.
+type Weighted = Vector4<f64>;
+
+/// The basis functions of one parameter.
+#[derive(Clone, Debug)]
+pub struct Knots {
+    degree: usize,
+    values: Vec<f64>,
+    /// The distinct knots within the domain.
+    breaks: Vec<f64>,
+    /// For each span between breaks, the index of its first knot's last repeat.
+    spans: Vec<usize>,
+    domain: Interval,
+}
+
+impl Knots {
+    /// Takes every knot, repeats included.
+    pub fn new(degree: usize, values: Vec<f64>) -> Result<Self, String> {
+        if !(1..=MAX_DEGREE).contains(&degree) {
+            return Err(format!("a spline's degree is {degree}, outside 1 to {MAX_DEGREE}"));
+        }
+        if values.len() < 2 * degree + 2 {
+            return Err(format!("a spline of degree {degree} has only {} knots", values.len()));
+        }
+        if !values.is_sorted() {
+            return Err("a spline's knots decrease".into());
+        }
+        let end = values.len() - degree - 1;
+        let spans: Vec<usize> = (degree..end).filter(|&i| values[i] < values[i + 1]).collect();
+        if spans.is_empty() {
+            return Err("a spline's knots are all equal".into());
+        }
+        let breaks = spans.iter().map(|&i| values[i]).chain([values[end]]).collect();
+        Ok(Self { degree, domain: Interval::open(values[degree], values[end]), values, breaks, spans })
+    }
+
+    pub fn degree(&self) -> usize {
+        self.degree
+    }
+
+    pub fn domain(&self) -> Interval {
+        self.domain
+    }
+
+    /// The ends of the polynomial pieces.
+    pub fn breaks(&self) -> &[f64] {
+        &self.breaks
+    }
+
+    /// The breaks at which the spline's direction may jump.
+    pub fn possible_kinks(&self) -> impl Iterator<Item = f64> {
+        let repeated = self.spans.windows(2).filter(|pair| pair[1] - pair[0] >= self.degree);
+        repeated.map(|pair| self.values[pair[1]])
+    }
+
+    /// How many pieces lie before `t`, with a fraction for the one that holds it.
+    pub fn pieces_before(&self, t: f64) -> f64 {
+        let reduced = self.domain.reduce(t);
+        let piece = self.piece(reduced);
+        let laps = if self.domain.periodic { (t - reduced) / self.domain.length() } else { 0.0 };
+        let (start, end) = (self.breaks[piece], self.breaks[piece + 1]);
+        laps * self.spans.len() as f64 + piece as f64 + (reduced - start) / (end - start)
+    }
+
+    fn control_points(&self) -> usize {
+        self.values.len() - self.degree - 1
+    }
+
+    #[inline]
+    fn piece(&self, t: f64) -> usize {
+        self.breaks[1..self.spans.len()].partition_point(|&knot| knot <= t)
+    }
+
+    /// The first control point that bears on `t`, and the values and slopes of the basis functions from it on.
+    #[inline(always)]
+    fn basis<const N: usize>(&self, degree: usize, t: f64) -> (usize, [f64; N], [f64; N]) {
+        let t = self.domain.reduce(t);
+        let first = self.spans[self.piece(t)] - degree;
+        let knots = &self.values[first + 1..first + 1 + 2 * degree];
+        let (mut values, mut slopes) = ([0.0; N], [0.0; N]);
+        values[0] = 1.0;
+        for order in 1..=degree {
+            let (mut carried, mut carried_slope) = (0.0, 0.0);
+            for i in 0..order {
+                let (low, high) = (knots[degree + i - order], knots[degree + i]);
+                let share = values[i] / (high - low);
+                values[i] = carried + (high - t) * share;
+                carried = (t - low) * share;
+                if order == degree {
+                    slopes[i] = carried_slope - degree as f64 * share;
+                    carried_slope = degree as f64 * share;
+                }
+            }
+            values[order] = carried;
+            slopes[order] = carried_slope;
+        }
+        (first, values, slopes)
+    }
+
+    /// Parameters that cover the domain about evenly by pieces, from end to end.
+    pub fn probes(&self, most: usize) -> Vec<f64> {
+        let pieces = self.spans.len();
+        let steps = (pieces * self.degree.min(3)).max(4).min(most);
+        let at = |step: usize| {
+            let place = (step * pieces) as f64 / steps as f64;
+            let piece = (place as usize).min(pieces - 1);
+            self.breaks[piece] + (self.breaks[piece + 1] - self.breaks[piece]) * (place - piece as f64)
+        };
+        (0..=steps).map(at).collect()
+    }
+}
+
+fn weigh(points: &[Vec3], weights: Option<&[f64]>, needed: usize) -> Result<Vec<Weighted>, String> {
+    if points.len() != needed {
+        return Err(format!("a spline has {} control points where its knots need {needed}", points.len()));
+    }
+    match weights {
+        None => Ok(points.iter().map(|point| point.push(1.0)).collect()),
+        Some(weights) if weights.len() != needed => {
+            Err("a spline's weights and control points differ in number".into())
+        }
+        Some(weights) => Ok(points.iter().zip(weights).map(|(point, &weight)| point.push(1.0) * weight).collect()),
+    }
+}
+
+/// The weighted sum of `points` by `values`, and by `slopes`.
+#[inline(always)]
+fn combine(points: &[Weighted], values: &[f64], slopes: &[f64]) -> (Weighted, Weighted) {
+    let (mut sum, mut slope) = (Weighted::zeros(), Weighted::zeros());
+    for (i, point) in points.iter().enumerate() {
+        sum += point * values[i];
+        slope += point * slopes[i];
+    }
+    (sum, slope)
+}
+
+/// A NURBS curve. It is periodic if its ends meet.
+#[derive(Clone, Debug)]
+pub struct NurbsCurve {
+    knots: Knots,
+    points: Vec<Weighted>,
+}
+
+impl NurbsCurve {
+    pub fn new(knots: Knots, points: &[Vec3], weights: Option<&[f64]>) -> Result<Self, String> {
+        let mut curve = Self { points: weigh(points, weights, knots.control_points())?, knots };
+        let gap = curve.eval(curve.knots.domain.min).0 - curve.eval(curve.knots.domain.max).0;
+        curve.knots.domain.periodic = gap.norm() < MEETING * Bounds::of(points.iter().copied()).diagonal();
+        Ok(curve)
+    }
+
+    /// Straight segments through the points, one unit of parameter each.
+    pub fn polyline(points: &[Vec3]) -> Result<Self, String> {
+        let last = points.len().saturating_sub(1);
+        let knots = [0].into_iter().chain(0..=last).chain([last]).map(|knot| knot as f64);
+        Self::new(Knots::new(1, knots.collect())?, points, None)
+    }
+
+    pub fn knots(&self) -> &Knots {
+        &self.knots
+    }
+
+    /// The point at `t` and the derivative there.
+    pub fn eval(&self, t: f64) -> (Vec3, Vec3) {
+        match self.knots.degree {
+            3 => self.eval_with::<4>(3, t),
+            degree @ ..8 => self.eval_with::<8>(degree, t),
+            degree => self.eval_with::<{ MAX_DEGREE + 1 }>(degree, t),
+        }
+    }
+
+    #[inline(always)]
+    fn eval_with<const N: usize>(&self, degree: usize, t: f64) -> (Vec3, Vec3) {
+        let (first, values, slopes) = self.knots.basis::<N>(degree, t);
+        let (sum, slope) = combine(&self.points[first..][..=degree], &values, &slopes);
+        let point = sum.xyz() / sum.w;
+        (point, (slope.xyz() - point * slope.w) / sum.w)
+    }
+}
+
+/// A NURBS surface. It is periodic where opposite sides meet, and has a pole where a side is one point.
+#[derive(Clone, Debug)]
+pub struct NurbsSurface {
+    knots: [Knots; 2],
+    /// Row by row; v varies within a row.
+    points: Vec<Weighted>,
+    poles: Vec<Pole>,
+    grid: OnceLock<Vec<(Vec2, Vec3)>>,
+}
+
+impl NurbsSurface {
+    /// Takes the control points row by row, with v varying within a row.
+    pub fn new(knots: [Knots; 2], points: &[Vec3], weights: Option<&[f64]>) -> Result<Self, String> {
+        let weighted = weigh(points, weights, knots[0].control_points() * knots[1].control_points())?;
+        let mut surface = Self { knots, points: weighted, poles: Vec::new(), grid: OnceLock::new() };
+        let size = Bounds::of(points.iter().copied()).diagonal();
+        for axis in 0..2 {
+            surface.classify_sides(axis, size);
+        }
+        Ok(surface)
+    }
+
+    /// Finds whether the two sides at the ends of `axis` meet each other or collapse.
+    fn classify_sides(&mut self, axis: usize, size: f64) {
+        let domain = self.knots[axis].domain;
+        let along = self.knots[1 - axis].probes(5);
+        let at =
+            |value: f64, t: f64| self.eval(if axis == 0 { Vec2::new(value, t) } else { Vec2::new(t, value) }).point;
+        let ends = [domain.min, domain.max];
+        let sides = ends.map(|value| along.iter().map(|&t| at(value, t)).collect::<Vec<_>>());
+        // A long thin strip is neither closed nor collapsed, so its width is a yardstick too.
+        let section =
+            |end: usize| Bounds::of([0.0, 0.3, 0.6].map(|s| at(domain.min + s * domain.length(), along[end])));
+        let depth = section(along.len() / 2).diagonal().max(section(0).diagonal());
+        let middle = Bounds::of(along.iter().map(|&t| at(domain.min + 0.5 * domain.length(), t))).diagonal();
+        let collapsed = sides.each_ref().map(|side| Bounds::of(side.iter().copied()).diagonal());
+        let collapsed = collapsed.map(|width| width <= (MEETING * size).min(0.01 * middle));
+        let gap = sides[0].iter().zip(&sides[1]).map(|(a, b)| (a - b).norm()).fold(0.0, f64::max);
+        self.knots[axis].domain.periodic = !collapsed[0] && gap < (10.0 * MEETING * size).min(0.01 * depth);
+        for end in (0..2).filter(|&end| collapsed[end]) {
+            self.poles.push(Pole { position: sides[end][0], axis, value: ends[end], is_max: end == 1 });
+        }
+    }
+
+    pub fn knots(&self) -> &[Knots; 2] {
+        &self.knots
+    }
+
+    pub fn poles(&self) -> &[Pole] {
+        &self.poles
+    }
+
+    /// A box round the whole surface.
+    pub fn hull(&self) -> Bounds {
+        Bounds::of(self.points.iter().map(|point| point.xyz() / point.w))
+    }
+
+    /// Points spread over the surface with their parameters, to start searches from.
+    pub fn grid(&self) -> &[(Vec2, Vec3)] {
+        self.grid.get_or_init(|| {
+            // Many turns of a thread need many probes along it, but then few are needed across.
+            let full = self.knots.each_ref().map(|knots| knots.breaks.len() * 3);
+            let [us, vs] = [0, 1].map(|axis| self.knots[axis].probes((1000 / full[1 - axis]).max(24)));
+            let parameters = us.iter().flat_map(|&u| vs.iter().map(move |&v| Vec2::new(u, v)));
+            parameters.map(|uv| (uv, self.eval(uv).point)).collect()
+        })
+    }
+
+    pub fn eval(&self, uv: Vec2) -> Jet {
+        match self.knots.each_ref().map(Knots::degree) {
+            [3, 3] => self.eval_with::<4>([3, 3], uv),
+            [2, 3] => self.eval_with::<4>([2, 3], uv),
+            [3, 2] => self.eval_with::<4>([3, 2], uv),
+            degrees @ [..8, ..8] => self.eval_with::<8>(degrees, uv),
+            degrees => self.eval_with::<{ MAX_DEGREE + 1 }>(degrees, uv),
+        }
+    }
+
+    #[inline(always)]
+    fn eval_with<const N: usize>(&self, degrees: [usize; 2], uv: Vec2) -> Jet {
+        let (row, u_values, u_slopes) = self.knots[0].basis::<N>(degrees[0], uv.x);
+        let (column, v_values, v_slopes) = self.knots[1].basis::<N>(degrees[1], uv.y);
+        let width = self.knots[1].control_points();
+        let [mut sum, mut du, mut dv] = [Weighted::zeros(); 3];
+        for i in 0..=degrees[0] {
+            let (point, slope) =
+                combine(&self.points[(row + i) * width + column..][..=degrees[1]], &v_values, &v_slopes);
+            sum += point * u_values[i];
+            du += point * u_slopes[i];
+            dv += slope * u_values[i];
+        }
+        let scale = 1.0 / sum.w;
+        let point = sum.xyz() * scale;
+        Jet { point, du: (du.xyz() - point * du.w) * scale, dv: (dv.xyz() - point * dv.w) * scale }
+    }
+}

@@ -1,0 +1,94 @@
+//! Recognising planes, cylinders, cones and tori among surfaces that are given another way.
+
+use super::{Curve, Frame, Surface, Vec3, unit_or_zero};
+
+/// Directions this near to a right angle are at one but for a file's rounding.
+const SQUARE: f64 = 1e-9;
+
+impl Surface {
+    /// Whether [`simplified`](Self::simplified) may find anything.
+    pub fn may_simplify(&self) -> bool {
+        match self {
+            Self::Cone { .. } | Self::Extrusion { .. } | Self::Revolution { .. } => true,
+            Self::Torus { major, minor, .. } => *major != 0.0 && major < minor,
+            _ => false,
+        }
+    }
+
+    /// The same surface in a form with closed-form inverses, and whether its normal is now on the other side.
+    /// `points` lie on it, and choose among the sheets of a surface that passes through its own axis.
+    pub fn simplified(&self, points: &[Vec3]) -> Option<(Self, bool)> {
+        let misfit =
+            |surface: &Self| points.iter().filter_map(|&p| surface.signed_distance(p)).map(f64::abs).sum::<f64>();
+        let simple = match *self {
+            Self::Cone { frame, radius, slope } => {
+                let other_nappe = Self::Cone { frame, radius: -radius, slope: -slope };
+                return (misfit(&other_nappe) < 0.5 * misfit(self)).then_some((other_nappe, false));
+            }
+            Self::Torus { frame, major, minor } => {
+                let other_sheet = Self::Torus { frame, major: -major, minor };
+                let fits_better = major <= -minor || misfit(&other_sheet) + 1e-6 * minor < 0.5 * misfit(self);
+                return fits_better.then_some((other_sheet, true));
+            }
+            Self::Extrusion { ref curve, direction } => extruded(untrimmed(curve), direction)?,
+            Self::Revolution { ref curve, frame } => revolved(untrimmed(curve), &frame)?,
+            _ => return None,
+        };
+        let simple = simple.simplified(points).map_or(simple, |(sheet, _)| sheet);
+        let agreement = |&p: &Vec3| self.normal(self.project(p)).dot(&simple.normal(simple.project(p)));
+        let flipped = points.iter().map(agreement).sum::<f64>() < 0.0;
+        Some((simple, flipped))
+    }
+}
+
+fn untrimmed(curve: &Curve) -> &Curve {
+    match curve {
+        Curve::Composite { spans, .. } if spans.len() == 1 => untrimmed(&spans[0].curve),
+        _ => curve,
+    }
+}
+
+/// What a line sweeps out along a direction, or a circle along its axis.
+fn extruded(curve: &Curve, direction: Vec3) -> Option<Surface> {
+    match *curve {
+        Curve::Line { origin, direction: along } => {
+            Some(Surface::Plane(Frame::new(origin, along.cross(&direction).try_normalize(0.0)?, along)))
+        }
+        Curve::Circle { frame, radius } if frame.z.cross(&unit_or_zero(direction)).norm() < SQUARE => {
+            Some(Surface::Cylinder { frame, radius })
+        }
+        _ => None,
+    }
+}
+
+/// What a line or circle sweeps out about an axis in its own plane.
+fn revolved(curve: &Curve, axis: &Frame) -> Option<Surface> {
+    match curve {
+        Curve::Line { origin, direction } => {
+            let along = direction.try_normalize(0.0)?;
+            let (from_axis, height) = axis.radius_and_height(*origin);
+            let frame = axis.moved_to(axis.origin + axis.z * height);
+            let rising = along.dot(&axis.z);
+            let outward = if from_axis > SQUARE * origin.norm() { origin - frame.origin } else { along };
+            let frame = Frame::new(frame.origin, axis.z, outward);
+            if rising.abs() < SQUARE {
+                Some(Surface::Plane(frame))
+            } else if along.dot(&frame.y).abs() > SQUARE {
+                None
+            } else if along.dot(&frame.x).abs() < SQUARE {
+                Some(Surface::Cylinder { frame, radius: from_axis })
+            } else {
+                Some(Surface::Cone { frame, radius: from_axis, slope: along.dot(&frame.x) / rising })
+            }
+        }
+        Curve::Circle { frame: circle, radius } => {
+            let (from_axis, height) = axis.radius_and_height(circle.origin);
+            let frame = axis.moved_to(axis.origin + axis.z * height);
+            let size = from_axis + radius;
+            let coplanar = circle.z.dot(&axis.z).abs() < SQUARE && circle.local(frame.origin).z.abs() < SQUARE * size;
+            let major = if from_axis < SQUARE * size { 0.0 } else { from_axis };
+            coplanar.then_some(Surface::Torus { frame, major, minor: *radius })
+        }
+        _ => None,
+    }
+}

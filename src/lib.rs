@@ -8,5 +8,6 @@ pub mod cli;
 pub mod formats;
 pub mod geom;
 pub mod mesh;
+mod parallel;
 pub mod scene;
 pub mod tessellate;

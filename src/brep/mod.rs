@@ -1,5 +1,218 @@
-//! Solids and sheets as faces, edges and vertices.
+//! Solids and sheets as faces, edges and vertices, in arrays.
 
-/// One body.
+mod loops;
+mod primitive;
+mod shapes;
+mod truck;
+
+use std::ops::{Index, Range};
+use std::sync::Arc;
+
+pub use primitive::{Primitive, PrimitiveError};
+pub use truck::{UnsupportedGeometry, from_truck};
+
+use crate::geom::{CurveSpan, Interval, Surface, Vec2, Vec3};
+
+/// One body. Faces that meet share their edges, and edges that meet share their vertices.
 #[derive(Clone, Debug, Default)]
-pub struct Brep {}
+pub struct Brep {
+    pub vertices: Vec<Vec3>,
+    pub edges: Vec<Edge>,
+    pub faces: Vec<Face>,
+    pub shells: Vec<Shell>,
+    /// Faces that the body should have, but that could not be read.
+    pub unreadable: Vec<FaceError>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VertexId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EdgeId(pub u32);
+
+/// A piece of curve between two vertices, which may lie slightly off it.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub span: CurveSpan,
+    pub ends: [VertexId; 2],
+}
+
+/// One face's use of an edge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coedge {
+    pub edge: EdgeId,
+    pub forward: bool,
+}
+
+/// A piece of surface within loops of edges.
+#[derive(Clone, Debug)]
+pub struct Face {
+    /// Its number in the file, for messages.
+    pub entity: u64,
+    pub surface: Surface,
+    /// Whether the outside is opposite to the surface's normal.
+    pub reversed: bool,
+    /// Each has the face on its left, as seen from outside.
+    pub loops: Vec<Vec<Coedge>>,
+}
+
+/// A run of faces that belong together.
+#[derive(Clone, Debug)]
+pub struct Shell {
+    pub faces: Range<usize>,
+    /// Whether it bounds a hollow within the body.
+    pub void: bool,
+}
+
+/// A face that cannot be read or meshed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("face #{entity} ({surface}): {cause}")]
+pub struct FaceError {
+    pub entity: u64,
+    pub surface: &'static str,
+    pub cause: String,
+}
+
+impl Coedge {
+    pub fn reversed(self) -> Self {
+        Self { forward: !self.forward, ..self }
+    }
+}
+
+impl Face {
+    pub fn coedges(&self) -> impl Iterator<Item = Coedge> {
+        self.loops.iter().flatten().copied()
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> FaceError {
+        FaceError { entity: self.entity, surface: self.surface.name(), cause: cause.into() }
+    }
+}
+
+/// The same loop, walked the other way.
+pub fn reverse_loop(coedges: &mut [Coedge]) {
+    coedges.reverse();
+    coedges.iter_mut().for_each(|coedge| *coedge = coedge.reversed());
+}
+
+impl Index<VertexId> for Brep {
+    type Output = Vec3;
+
+    fn index(&self, id: VertexId) -> &Vec3 {
+        &self.vertices[id.0 as usize]
+    }
+}
+
+impl Index<EdgeId> for Brep {
+    type Output = Edge;
+
+    fn index(&self, id: EdgeId) -> &Edge {
+        &self.edges[id.0 as usize]
+    }
+}
+
+impl Brep {
+    /// Whether no face is missing and every edge is used in pairs.
+    pub fn is_closed(&self) -> bool {
+        let mut unpaired = vec![false; self.edges.len()];
+        for coedge in self.faces.iter().flat_map(Face::coedges) {
+            unpaired[coedge.edge.0 as usize] ^= true;
+        }
+        // An edge of no length, as some systems put at a pole, has only one face.
+        let has_length = |edge: &Edge| edge.ends[0] != edge.ends[1] || !edge.span.is_point();
+        self.unreadable.is_empty()
+            && !self.edges.iter().zip(unpaired).any(|(edge, unpaired)| unpaired && has_length(edge))
+    }
+
+    /// Where a coedge starts and ends.
+    pub fn ends(&self, coedge: Coedge) -> [VertexId; 2] {
+        let [start, end] = self[coedge.edge].ends;
+        if coedge.forward { [start, end] } else { [end, start] }
+    }
+
+    /// A sheet of some of the faces, with only the edges that they use.
+    pub fn subset(&self, faces: &[usize]) -> Self {
+        let mut subset = Self { vertices: self.vertices.clone(), ..Self::default() };
+        let mut copies: Vec<Option<EdgeId>> = vec![None; self.edges.len()];
+        for mut face in faces.iter().map(|&face| self.faces[face].clone()) {
+            for coedge in face.loops.iter_mut().flatten() {
+                let edge = &self[coedge.edge];
+                coedge.edge = *copies[coedge.edge.0 as usize]
+                    .get_or_insert_with(|| subset.add_edge(edge.span.clone(), edge.ends).edge);
+            }
+            subset.faces.push(face);
+        }
+        subset.end_shell(false);
+        subset
+    }
+
+    pub fn add_vertex(&mut self, position: Vec3) -> VertexId {
+        self.vertices.push(position);
+        VertexId(self.vertices.len() as u32 - 1)
+    }
+
+    /// Adds an edge and returns its forward use.
+    pub fn add_edge(&mut self, span: CurveSpan, ends: [VertexId; 2]) -> Coedge {
+        self.edges.push(Edge { span, ends });
+        Coedge { edge: EdgeId(self.edges.len() as u32 - 1), forward: true }
+    }
+
+    /// Adds an edge with vertices of its own, which [`finish`](Self::finish) joins to its neighbours'.
+    pub fn add_loose_edge(&mut self, span: CurveSpan) -> Coedge {
+        let ends = [0.0, 1.0].map(|fraction| self.add_vertex(span.point(fraction)));
+        self.add_edge(span, ends)
+    }
+
+    /// Makes a shell of the faces added since the last one.
+    pub fn end_shell(&mut self, void: bool) {
+        let start = self.shells.last().map_or(0, |shell| shell.faces.end);
+        self.shells.push(Shell { faces: start..self.faces.len(), void });
+    }
+
+    /// Adds the edges round a rectangle of a surface's parameters, anticlockwise. Sides that meet share an edge.
+    pub fn add_rectangle(&mut self, surface: &Surface, ranges: [Interval; 2]) -> Vec<Coedge> {
+        let ([u, v], shared, domain) = (ranges, Arc::new(surface.clone()), surface.domain());
+        let corners = [(u.min, v.min), (u.max, v.min), (u.max, v.max), (u.min, v.max)].map(|(u, v)| Vec2::new(u, v));
+        let mut sides: [Option<Coedge>; 4] = [None; 4];
+        for side in 0..4 {
+            let (from, to, across) = (corners[side], corners[(side + 1) % 4], 1 - side % 2);
+            let goes_round =
+                domain[across].periodic && ranges[across].length() >= domain[across].length() * (1.0 - 1e-9);
+            let collapses = |value: f64| (value - from[across]).abs() <= 1e-9 * ranges[across].length();
+            sides[side] = if surface.poles().iter().any(|pole| pole.axis == across && collapses(pole.value)) {
+                None
+            } else if side >= 2 && goes_round {
+                sides[side - 2].map(Coedge::reversed)
+            } else {
+                Some(self.add_loose_edge(CurveSpan::on_surface(shared.clone(), from, to)))
+            };
+        }
+        sides.into_iter().flatten().collect()
+    }
+
+    /// Makes the body ready to mesh: every face has loops, each loop is connected, and each surface is in its
+    /// simplest form.
+    pub fn finish(mut self) -> Self {
+        for index in 0..self.faces.len() {
+            let face = &self.faces[index];
+            if face.loops.is_empty() && face.surface.domain().iter().all(Interval::is_bounded) {
+                let (surface, reversed) = (face.surface.clone(), face.reversed);
+                let mut border = self.add_rectangle(&surface, surface.domain());
+                if reversed {
+                    reverse_loop(&mut border);
+                }
+                self.faces[index].loops.push(border);
+            } else if let Some((surface, flipped)) = self.simplified_surface(face) {
+                self.faces[index].surface = surface;
+                self.faces[index].reversed ^= flipped;
+            }
+        }
+        loops::connect(&mut self);
+        self
+    }
+
+    fn simplified_surface(&self, face: &Face) -> Option<(Surface, bool)> {
+        let points = || face.coedges().take(4).map(|coedge| self[coedge.edge].span.point(0.4)).collect::<Vec<_>>();
+        face.surface.may_simplify().then(|| face.surface.simplified(&points()))?
+    }
+}

@@ -1,8 +1,39 @@
 //! B-rep to mesh.
+//!
+//! Each edge is sampled once (`edges`), and the faces on it use those very positions, so the mesh has no cracks.
+//! Each face (`face`) carries its loops into its surface's parameters (`chart`), cuts them open if they go round it
+//! (`seam`), triangulates, and adds points (`refine`) until its measured distance from the surface (`gauge`) keeps
+//! within the tolerance. A face may ask for finer edges (`outline`), and is then meshed again with its neighbours.
 
-use crate::brep::Brep;
-use crate::geom::{Vec2, Vec3};
+mod assemble;
+mod chart;
+mod edges;
+mod face;
+mod gauge;
+mod orient;
+mod outline;
+mod patch;
+mod polyline;
+mod preview;
+mod refine;
+mod seam;
+
+use std::f64::consts::TAU;
+
+pub use preview::extreme_points;
+
+pub use crate::brep::FaceError;
+use crate::brep::{Brep, Face};
+use crate::geom::{Surface, Vec2};
 use crate::mesh::Mesh;
+use crate::parallel;
+use face::{FaceMesh, Setback};
+use orient::Tally;
+use outline::Outline;
+use polyline::Polyline;
+
+/// How often faces may ask for finer edges. Loops that still cross then do so in the file itself.
+const MOST_ROUNDS: usize = 8;
 
 /// The most triangles that one part may need.
 pub const MAX_TRIANGLES: usize = 50_000_000;
@@ -30,26 +61,94 @@ pub struct Tessellation {
     pub failures: Vec<FaceError>,
 }
 
-/// A face that cannot be meshed.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("face #{entity} ({surface}): {cause}")]
-pub struct FaceError {
-    pub entity: u64,
-    pub surface: &'static str,
-    pub cause: String,
-}
-
 /// The settings ask for more than [`MAX_TRIANGLES`].
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("this would need more than {MAX_TRIANGLES} triangles; use a larger tolerance or angle")]
 pub struct TooFine;
 
 /// Meshes a part, and calls `face_done` once per face.
-pub fn tessellate(_brep: &Brep, _settings: &Settings, _face_done: &(dyn Fn() + Sync)) -> Result<Tessellation, TooFine> {
-    Ok(Tessellation::default())
+pub fn tessellate(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -> Result<Tessellation, TooFine> {
+    // Three segments are the fewest that go round anything.
+    let settings = Settings { angle: settings.angle.min(TAU / 3.0), ..*settings };
+    if preview::expected_triangles(brep, &settings) > MAX_TRIANGLES as f64 {
+        return Err(TooFine);
+    }
+    let (results, polylines) = mesh_faces(brep, &settings, face_done);
+    let mut failures = brep.unreadable.clone();
+    let keep = |result: FaceResult| result.map_err(|failure| failures.push(failure)).unwrap_or_default();
+    let (meshes, tallies): (Vec<FaceMesh>, Vec<Tally>) = results.into_iter().map(keep).unzip();
+    let triangles: usize = meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    if triangles > MAX_TRIANGLES {
+        return Err(TooFine);
+    }
+
+    let (reversed, closed) = orient::outsides(brep, &meshes, &tallies);
+    if !closed
+        && failures.is_empty()
+        && brep.is_closed()
+        && let Some((face, at)) = orient::open_face(&meshes, &reversed)
+    {
+        failures
+            .push(brep.faces[face].error(format!("it does not meet its neighbours at ({}, {}, {})", at.x, at.y, at.z)));
+    }
+
+    let work = triangles as f64 * if settings.attributes { 0.05 } else { 0.01 };
+    let finish = |face: usize| {
+        assemble::finish_face(&meshes[face], &brep.faces[face].surface, reversed[face], settings.attributes)
+    };
+    let whole = assemble::join(&parallel::map_range(meshes.len(), work, finish));
+    let deviation = meshes
+        .iter()
+        .map(|mesh| mesh.deviation)
+        .chain(polylines.iter().map(|polyline| polyline.sag))
+        .fold(0.0, f64::max);
+    Ok(Tessellation { deviation, failures, ..whole })
 }
 
-/// Points on a part whose hull is close to the part's own: enough to know its size before meshing it.
-pub fn extreme_points(_brep: &Brep) -> Vec<Vec3> {
-    Vec::new()
+type FaceResult = Result<(FaceMesh, Tally), FaceError>;
+
+/// Every face's mesh, and the polylines of the edges that they share.
+fn mesh_faces(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -> (Vec<FaceResult>, Vec<Polyline>) {
+    let mut polylines = edges::sample_all(brep, settings);
+    let mut results: Vec<FaceResult> = vec![Ok(Default::default()); brep.faces.len()];
+    let mut due: Vec<usize> = (0..brep.faces.len()).collect();
+    for round in 0..=MOST_ROUNDS {
+        let work = due.iter().map(|&face| microseconds(&brep.faces[face], &polylines)).sum();
+        let outcomes = parallel::map_range(due.len(), work, |index| {
+            let outline = Outline { brep, polylines: &polylines, face: &brep.faces[due[index]] };
+            let outcome = face::mesh(&outline, settings, round < MOST_ROUNDS);
+            if round == 0 {
+                face_done();
+            }
+            outcome.map(|mesh| (Tally::of(&mesh, brep), mesh))
+        });
+        let mut splits = Vec::new();
+        for (&face, outcome) in due.iter().zip(outcomes) {
+            match outcome {
+                Ok((tally, mesh)) => results[face] = Ok((mesh, tally)),
+                Err(Setback::Failed(failure)) => results[face] = Err(failure),
+                Err(Setback::Coarse(more)) => splits.extend(more),
+            }
+        }
+        if splits.is_empty() {
+            break;
+        }
+        let changed = edges::split(&mut polylines, splits);
+        due = (0..brep.faces.len())
+            .filter(|&face| brep.faces[face].coedges().any(|coedge| changed[coedge.edge.0 as usize]))
+            .collect();
+    }
+    (results, polylines)
+}
+
+/// About how long a face takes to mesh.
+fn microseconds(face: &Face, polylines: &[Polyline]) -> f64 {
+    let samples: usize = face.coedges().map(|coedge| polylines[coedge.edge.0 as usize].samples.len()).sum();
+    let per_sample = match face.surface {
+        Surface::Plane(_) => 0.2,
+        Surface::Cylinder { .. } | Surface::Cone { .. } => 0.5,
+        Surface::Torus { .. } => 3.0,
+        _ => 10.0,
+    };
+    samples as f64 * per_sample
 }

@@ -1,0 +1,75 @@
+//! Connecting loops whose edges are out of order, turned the wrong way, or end in separate vertices.
+
+use super::{Brep, Coedge, VertexId};
+use crate::geom::{Bounds, round_pairs};
+
+/// Puts each loop's edges end to end, and makes one vertex of the two at every joint.
+pub(super) fn connect(brep: &mut Brep) {
+    let mut leaders: Vec<u32> = Vec::new();
+    for face in 0..brep.faces.len() {
+        for index in 0..brep.faces[face].loops.len() {
+            let coedges = &brep.faces[face].loops[index];
+            if round_pairs(coedges).all(|(a, b)| brep.ends(*a)[1] == brep.ends(*b)[0]) {
+                continue;
+            }
+            let ordered = in_order(brep, coedges);
+            leaders.extend(leaders.len() as u32..brep.vertices.len() as u32);
+            let extent = ordered.iter().flat_map(|coedge| [0.0, 0.3, 0.6].map(|at| brep[coedge.edge].span.point(at)));
+            // A wider gap is a missing edge, which the mesh bridges in a straight line.
+            let widest_joint = 0.01 * Bounds::of(extent).diagonal();
+            for (a, b) in round_pairs(&ordered) {
+                let joint = [brep.ends(*a)[1], brep.ends(*b)[0]];
+                if (brep[joint[0]] - brep[joint[1]]).norm() <= widest_joint {
+                    let [one, other] = joint.map(|vertex| leader(&mut leaders, vertex).0);
+                    leaders[one.max(other) as usize] = one.min(other);
+                }
+            }
+            brep.faces[face].loops[index] = ordered;
+        }
+    }
+    if !leaders.is_empty() {
+        for edge in &mut brep.edges {
+            edge.ends = edge.ends.map(|vertex| leader(&mut leaders, vertex));
+        }
+    }
+}
+
+/// The vertex that stands for all those joined to this one.
+fn leader(leaders: &mut [u32], VertexId(mut vertex): VertexId) -> VertexId {
+    while leaders[vertex as usize] != vertex {
+        leaders[vertex as usize] = leaders[leaders[vertex as usize] as usize];
+        vertex = leaders[vertex as usize];
+    }
+    VertexId(vertex)
+}
+
+/// The coedges chained from the first on, each followed by the one that starts nearest to its end.
+fn in_order(brep: &Brep, coedges: &[Coedge]) -> Vec<Coedge> {
+    let size = Bounds::of(coedges.iter().flat_map(|coedge| brep.ends(*coedge).map(|end| brep[end]))).diagonal();
+    let mut ordered = coedges.to_vec();
+    for place in 1..ordered.len() {
+        let end = brep[brep.ends(ordered[place - 1])[1]];
+        let gap = |coedge: Coedge| (brep[brep.ends(coedge)[0]] - end).norm();
+        let (mut best, mut best_gap) = ((place, ordered[place]), gap(ordered[place]));
+        // The file's order and directions stand unless something else fits far better.
+        for turned in [false, true] {
+            for (index, &coedge) in ordered.iter().enumerate().skip(place) {
+                if best_gap <= 1e-6 * size {
+                    break;
+                }
+                let candidate = if turned { coedge.reversed() } else { coedge };
+                if gap(candidate) < 0.25 * best_gap {
+                    (best, best_gap) = ((index, candidate), gap(candidate));
+                }
+            }
+        }
+        ordered[place..=best.0].rotate_right(1);
+        ordered[place] = best.1;
+    }
+    // If most had to turn, it was the first that was wrong.
+    let given: rustc_hash::FxHashSet<_> = coedges.iter().map(|coedge| (coedge.edge, coedge.forward)).collect();
+    if 2 * ordered.iter().filter(|coedge| given.contains(&(coedge.edge, coedge.forward))).count() < ordered.len() {
+        super::reverse_loop(&mut ordered);
+    }
+    ordered
+}

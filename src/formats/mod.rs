@@ -2,6 +2,7 @@
 
 mod error;
 mod rounding;
+pub mod step;
 pub mod stl;
 mod stream;
 mod text;

@@ -3,6 +3,19 @@
 //! Data flows one way: [`formats`] reads a [`scene::Model`], [`tessellate`] turns its parts into meshes, and the
 //! resulting [`scene::Scene`] is drawn, written or measured.
 
+/// Lets serde read types as the command line does, with `#[serde(try_from = "String")]`.
+macro_rules! from_text {
+    ($($name:ty),*) => {$(
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+    )*};
+}
+
 pub mod brep;
 pub mod cli;
 pub mod formats;

@@ -1,11 +1,13 @@
 //! The triangle mesh and what is computed from it.
 
 mod buckets;
+mod edges;
 mod measure;
 mod normals;
 mod weld;
 
 pub use buckets::Buckets;
+pub use edges::{Edge, Joint};
 pub use measure::{Moments, unpaired_edges};
 pub use weld::{Distinct, position_key};
 

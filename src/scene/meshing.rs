@@ -20,6 +20,7 @@ pub const RELATIVE_TOLERANCE: f64 = 1.0 / 2000.0;
 pub struct Needs<'a> {
     pub normals: bool,
     pub uvs: bool,
+    pub edges: bool,
     /// A tolerance for each instance, in the world's millimetres. The tolerance of the options wins over it.
     pub tolerances: Option<Vec<f64>>,
     /// Called once per meshed face, with the number of faces in all.
@@ -176,7 +177,7 @@ impl Task {
         face_done: &(dyn Fn() + Sync),
     ) -> Result<Findings, TooFine> {
         let Some(brep): Option<&Brep> = self.part.brep.as_deref() else { return Ok(Findings::default()) };
-        let attributes = needs.uvs || needs.normals && options.normal_mode() == NormalMode::Analytic;
+        let attributes = needs.uvs || needs.edges || needs.normals && options.normal_mode() == NormalMode::Analytic;
         let settings = Settings { tolerance: self.tolerance, angle: options.angle(), attributes };
         let meshed = tessellate::tessellate(brep, &settings, face_done)?;
         self.part.mesh = meshed.mesh;
@@ -188,6 +189,9 @@ impl Task {
 /// Gives a meshed part the normals and texture coordinates that were asked for.
 fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
     let mesh = &mut part.mesh;
+    if needs.edges {
+        part.edges = mesh.edges(options.crease(), part.exact);
+    }
     if needs.uvs {
         options.place_uvs(&mut mesh.uvs);
     }

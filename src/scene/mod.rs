@@ -6,6 +6,7 @@ mod model;
 mod options;
 mod select;
 mod summary;
+mod texture;
 
 pub use material::{Color, Material, MaterialId};
 pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
@@ -13,12 +14,13 @@ pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
 pub use options::{MeshOptions, NormalMode, OptionError};
 pub use select::{NamePattern, SelectError};
 pub use summary::Summary;
+pub use texture::Texture;
 
 use std::sync::Arc;
 
 use crate::brep::Brep;
 use crate::geom::Vec2;
-use crate::mesh::Mesh;
+use crate::mesh::{Edge, Mesh};
 use crate::tessellate::FaceError;
 
 /// A model with every part meshed.
@@ -49,4 +51,6 @@ pub struct MeshedPart {
     pub brep: Option<Arc<Brep>>,
     /// For each position, the parameters of its face's surface; none unless the mesher made normals and UVs.
     pub parameters: Vec<Vec2>,
+    /// The mesh's edges; none unless they were among the [`Needs`].
+    pub edges: Vec<Edge>,
 }

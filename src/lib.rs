@@ -18,6 +18,7 @@ macro_rules! from_text {
 
 pub mod brep;
 pub mod cli;
+pub mod compare;
 pub mod formats;
 pub mod geom;
 pub mod mesh;

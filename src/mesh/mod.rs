@@ -4,11 +4,13 @@ mod buckets;
 mod edges;
 mod measure;
 mod normals;
+mod tree;
 mod weld;
 
 pub use buckets::Buckets;
 pub use edges::{Edge, Joint};
 pub use measure::{Moments, unpaired_edges};
+pub use tree::{Nearest, TriangleTree, triangle_distance};
 pub use weld::{Distinct, position_key};
 
 use crate::geom::Vec3;

@@ -64,7 +64,7 @@ fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Materi
     let magics = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
     let bits = |record: &[u8; RECORD]| u16::from_le_bytes([record[RECORD - 2], record[RECORD - 1]]);
     // Many programs copy that header and leave the facets' bytes at zero, which does not mean black.
-    let painted = records.iter().any(|record| bits(record) != 0);
+    let painted = records.iter().any(|record| bits(record) != 0 && (magics.is_some() || bits(record) >> 15 == 1));
     let own = |record| Some(bits(record)).filter(|bits| painted && (bits >> 15 == 0) == magics.is_some());
     let material = |bits: Option<u16>| {
         let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };

@@ -1,0 +1,170 @@
+//! How two images differ.
+//!
+//! Colours are compared with their alpha multiplied in, so the colour under a clear pixel does not count. The
+//! perceptual distance is that of Kotsarenko and Ramos (2010) in YIQ, over black and over white.
+
+use clap::Args;
+use image::{DynamicImage, GenericImageView, Rgb, RgbImage};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+/// Rows that are worth a task of their own.
+const BAND: usize = 32;
+
+/// Which changes of an image pass. By default, none does.
+#[derive(Clone, Copy, Debug, Default, Args, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[command(next_help_heading = "Images", about = None, long_about = None)]
+pub struct ImageTolerance {
+    /// Pass a pixel whose colour moved no more than this, from 0 to 1; 0.1 is barely seen
+    #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = parse_threshold)]
+    pub threshold: f32,
+    /// Pass the image where no more than this many pixels differ
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub max_pixels: u64,
+    /// Pass pixels on edges that moved by less than a pixel
+    #[arg(long, alias = "antialiasing")]
+    pub ignore_antialiasing: bool,
+}
+
+fn parse_threshold(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|threshold| (0.0..=1.0).contains(threshold)).ok_or("expected a number from 0 to 1")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    None,
+    /// A change that the tolerance lets pass.
+    Passed,
+    Counted,
+}
+
+/// The differences between two images, which are laid on one another by their top left corners.
+pub struct ImageDiff<'a> {
+    images: [&'a DynamicImage; 2],
+    pub equal: bool,
+    /// The pixels that differ by more than the tolerance allows, or that only one image has.
+    pub pixels: u64,
+    /// The changes of each row; none where the row is the same.
+    rows: Vec<Vec<Change>>,
+}
+
+impl<'a> ImageDiff<'a> {
+    pub fn new(a: &'a DynamicImage, b: &'a DynamicImage, tolerance: &ImageTolerance) -> Self {
+        let (width, height) = (a.width().min(b.width()), a.height().min(b.height()));
+        let row = |y: u32| {
+            if a.color() == b.color() && row_bytes(a, y) == row_bytes(b, y) {
+                return Vec::new();
+            }
+            let (mut left, mut right) = (Vec::new(), Vec::new());
+            read_row(a, y, &mut left);
+            read_row(b, y, &mut right);
+            let change = |(x, (p, q))| if p == q { Change::None } else { judge([a, b], [x, y], [p, q], tolerance) };
+            (0..).zip(left.into_iter().zip(right)).map(change).collect()
+        };
+        let rows: Vec<Vec<Change>> = (0..height).into_par_iter().with_min_len(BAND).map(row).collect();
+        let counted: usize =
+            rows.iter().map(|row| row.iter().filter(|&&change| change == Change::Counted).count()).sum();
+        let area = |(width, height): (u32, u32)| u64::from(width) * u64::from(height);
+        let pixels = counted as u64 + area(a.dimensions()) + area(b.dimensions()) - 2 * area((width, height));
+        Self { images: [a, b], equal: a.dimensions() == b.dimensions() && pixels <= tolerance.max_pixels, pixels, rows }
+    }
+
+    /// The first image, faded, with the changes in red and those that passed in yellow.
+    pub fn picture(&self) -> RgbImage {
+        const RED: Rgb<u8> = Rgb([230, 0, 40]);
+        const YELLOW: Rgb<u8> = Rgb([255, 200, 0]);
+        let [a, b] = self.images;
+        let mut picture = RgbImage::from_pixel(a.width().max(b.width()), a.height().max(b.height()), RED);
+        let (stride, shared) = (3 * picture.width() as usize, a.width().min(b.width()) as usize);
+        let paint = |colors: &mut Vec<Pixel>, (y, (row, changes)): (usize, (&mut [u8], &Vec<Change>))| {
+            read_row(a, y as u32, colors);
+            for (x, (out, &[red, green, blue, alpha])) in
+                row.as_chunks_mut().0[..shared].iter_mut().zip(&*colors).enumerate()
+            {
+                let lightness = (u32::from(red) + 2 * u32::from(green) + u32::from(blue)) / 4;
+                let darkness = ((65_535 - lightness) * u32::from(alpha)) >> 26;
+                *out = match changes.get(x) {
+                    Some(Change::Counted) => RED.0,
+                    Some(Change::Passed) => YELLOW.0,
+                    _ => [255 - darkness as u8; 3],
+                };
+            }
+        };
+        picture.par_chunks_mut(stride).zip(&self.rows).enumerate().with_min_len(BAND).for_each_init(Vec::new, paint);
+        picture
+    }
+}
+
+/// Red, green, blue and straight alpha in 16 bits, so that deep images lose nothing.
+type Pixel = [u16; 4];
+
+fn row_bytes(image: &DynamicImage, y: u32) -> &[u8] {
+    let stride = image.width() as usize * usize::from(image.color().bytes_per_pixel());
+    &image.as_bytes()[y as usize * stride..][..stride]
+}
+
+fn read_row(image: &DynamicImage, y: u32, row: &mut Vec<Pixel>) {
+    let widen = |pixel: [u8; 4]| pixel.map(|value| u16::from(value) * 257);
+    let bytes = row_bytes(image, y);
+    row.clear();
+    match image {
+        DynamicImage::ImageRgb8(_) => row.extend(bytes.as_chunks().0.iter().map(|&[r, g, b]| widen([r, g, b, 255]))),
+        DynamicImage::ImageRgba8(_) => row.extend(bytes.as_chunks().0.iter().copied().map(widen)),
+        _ => row.extend((0..image.width()).map(|x| pixel(image, x, y))),
+    }
+}
+
+fn pixel(image: &DynamicImage, x: u32, y: u32) -> Pixel {
+    use image::Pixel as _;
+    match image {
+        DynamicImage::ImageLuma16(image) => image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageLumaA16(image) => image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageRgb16(image) => image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageRgba16(image) => image.get_pixel(x, y).0,
+        _ => image.get_pixel(x, y).0.map(|value| u16::from(value) * 257),
+    }
+}
+
+fn premultiplied(pixel: Pixel) -> [f32; 4] {
+    let [red, green, blue, alpha] = pixel.map(|value| f32::from(value) / 65_535.0);
+    [red * alpha, green * alpha, blue * alpha, alpha]
+}
+
+/// Judges two pixels that are not the same.
+fn judge([a, b]: [&DynamicImage; 2], place: [u32; 2], [p, q]: [Pixel; 2], tolerance: &ImageTolerance) -> Change {
+    if p[3] == 0 && q[3] == 0 {
+        return Change::None;
+    }
+    let is_faint = || tolerance.threshold > 0.0 && color_distance(p, q) <= tolerance.threshold;
+    let is_edge = || {
+        tolerance.ignore_antialiasing && lies_between_neighbours(p, b, place) && lies_between_neighbours(q, a, place)
+    };
+    if is_faint() || is_edge() { Change::Passed } else { Change::Counted }
+}
+
+/// From 0 to 1, which is the distance from red to cyan.
+fn color_distance(p: Pixel, q: Pixel) -> f32 {
+    const LARGEST: f32 = 0.5416;
+    let (p, q) = (premultiplied(p), premultiplied(q));
+    let over = |background: f32| {
+        let [r, g, b] = [0, 1, 2].map(|channel| p[channel] - q[channel] - background * (p[3] - q[3]));
+        let y = 0.299 * r + 0.587 * g + 0.114 * b;
+        let i = 0.596 * r - 0.274 * g - 0.322 * b;
+        let q = 0.211 * r - 0.523 * g + 0.312 * b;
+        0.5053 * y * y + 0.299 * i * i + 0.1957 * q * q
+    };
+    (over(0.0).max(over(1.0)) / LARGEST).sqrt().min(1.0)
+}
+
+/// Whether a colour could be a blend of the pixels of an image round a place.
+fn lies_between_neighbours(color: Pixel, image: &DynamicImage, [x, y]: [u32; 2]) -> bool {
+    let around = |centre: u32, size: u32| centre.saturating_sub(1)..size.min(centre + 2);
+    let (mut low, mut high) = ([1.0f32; 4], [0.0f32; 4]);
+    for (x, y) in around(y, image.height()).flat_map(|y| around(x, image.width()).map(move |x| (x, y))) {
+        for (channel, value) in premultiplied(pixel(image, x, y)).into_iter().enumerate() {
+            (low[channel], high[channel]) = (low[channel].min(value), high[channel].max(value));
+        }
+    }
+    premultiplied(color).into_iter().enumerate().all(|(channel, value)| (low[channel]..=high[channel]).contains(&value))
+}

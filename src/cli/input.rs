@@ -7,9 +7,10 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::output::is_pipe;
+use crate::brep::{Primitive, PrimitiveError};
 use crate::formats::{self, Format, Unit, Up};
 use crate::geom::Transform;
-use crate::scene::{Model, NamePattern};
+use crate::scene::{Geometry, Model, NamePattern};
 
 /// How inputs are read.
 #[derive(Clone, Debug, Default, Args)]
@@ -34,7 +35,12 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub fn read(&self, input: &Path) -> Result<Model> {
-        self.decode(input, &read_bytes(input)?)
+        let Some(primitive) = shape(input) else { return self.decode(input, &read_bytes(input)?) };
+        let (name, brep) = primitive.map(|(name, primitive)| (name, primitive.brep()))?;
+        let faces = brep.faces.len();
+        let mut model = Model::of_part(name, Geometry::Exact(brep), faces);
+        model.select(&self.only, &self.hide)?;
+        Ok(model)
     }
 
     /// Reads a model from an input's bytes.
@@ -53,6 +59,17 @@ impl ReadOptions {
         }
         model.select(&self.only, &self.hide)?;
         Ok(model)
+    }
+}
+
+/// The name and the shape that an input spells, unless it names a file, or looks more like a missing one.
+fn shape(input: &Path) -> Option<Result<(&str, Primitive), PrimitiveError>> {
+    let text = input.to_str().filter(|_| Format::of_path(input).is_none() && !input.exists())?;
+    let name = text.split(':').next()?;
+    match text.parse() {
+        // One letter before a colon is a drive.
+        Err(PrimitiveError::UnknownShape(_)) if name == text || name.len() < 2 || text.contains('/') => None,
+        parsed => Some(parsed.map(|primitive| (name, primitive))),
     }
 }
 

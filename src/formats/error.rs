@@ -41,4 +41,6 @@ pub enum WriteError {
          use a larger tolerance, or write GLB or 3MF, which store each part once"
     )]
     TooMany(usize),
+    #[error("STEP is read, but not written")]
+    NoMeshFormat,
 }

@@ -24,6 +24,8 @@ pub type Sink<'a> = dyn Write + Send + 'a;
 /// A kind of model file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    #[value(aliases = ["stp", "stpz"])]
+    Step,
     Stl,
 }
 
@@ -67,6 +69,7 @@ pub fn read(format: Format, bytes: &[u8], path: Option<&Path>) -> Result<Model, 
     }
     let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy());
     match format {
+        Format::Step => step::read(bytes, path).map_err(ReadError::new),
         Format::Stl => stl::read(bytes, &name),
     }
 }
@@ -79,6 +82,7 @@ pub fn write(
     out: &mut Sink,
 ) -> Result<Vec<Companion>, WriteError> {
     match format {
+        Format::Step => return Err(WriteError::NoMeshFormat),
         Format::Stl => stl::write(scene, options.ascii, out)?,
     }
     Ok(Vec::new())

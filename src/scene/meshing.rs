@@ -164,7 +164,13 @@ impl Model {
 
 fn unmeshed(name: String, geometry: Geometry) -> MeshedPart {
     match geometry {
-        Geometry::Exact(brep) => MeshedPart { name, exact: true, brep: Some(Arc::new(brep)), ..MeshedPart::default() },
+        Geometry::Exact(brep) => MeshedPart {
+            name,
+            exact: true,
+            solid: brep.is_closed(),
+            brep: Some(Arc::new(brep)),
+            ..MeshedPart::default()
+        },
         Geometry::Mesh(mesh) => MeshedPart { name, mesh, ..MeshedPart::default() },
     }
 }
@@ -180,6 +186,7 @@ impl Task {
         let attributes = needs.uvs || needs.edges || needs.normals && options.normal_mode() == NormalMode::Analytic;
         let settings = Settings { tolerance: self.tolerance, angle: options.angle(), attributes };
         let meshed = tessellate::tessellate(brep, &settings, face_done)?;
+        self.part.solid &= meshed.failures.is_empty();
         self.part.mesh = meshed.mesh;
         self.part.parameters = meshed.parameters;
         Ok(Findings { deviation: meshed.deviation, failures: meshed.failures })

@@ -1,11 +1,14 @@
 //! Connecting loops whose edges are out of order, turned the wrong way, or end in separate vertices.
 
-use super::{Brep, Coedge, VertexId};
+use rustc_hash::FxHashSet;
+
+use super::{Brep, Coedge, EdgeId, VertexId, reverse_loop};
 use crate::geom::{Bounds, round_pairs};
 
 /// Puts each loop's edges end to end, and makes one vertex of the two at every joint.
 pub(super) fn connect(brep: &mut Brep) {
     let mut leaders: Vec<u32> = Vec::new();
+    let mut turned: Vec<EdgeId> = Vec::new();
     for face in 0..brep.faces.len() {
         for index in 0..brep.faces[face].loops.len() {
             let coedges = &brep.faces[face].loops[index];
@@ -13,6 +16,7 @@ pub(super) fn connect(brep: &mut Brep) {
                 continue;
             }
             let ordered = in_order(brep, coedges);
+            turned.extend(turned_edges(coedges, &ordered));
             leaders.extend(leaders.len() as u32..brep.vertices.len() as u32);
             let extent = ordered.iter().flat_map(|coedge| [0.0, 0.3, 0.6].map(|at| brep[coedge.edge].span.point(at)));
             // A wider gap is a missing edge, which the mesh bridges in a straight line.
@@ -25,6 +29,15 @@ pub(super) fn connect(brep: &mut Brep) {
                 }
             }
             brep.faces[face].loops[index] = ordered;
+        }
+    }
+    // Where both of an edge's faces had it the wrong way, it is the edge's vertices that are swapped, and on a closed
+    // curve the edge is the other part.
+    turned.sort_unstable();
+    for pair in turned.windows(2).filter(|pair| pair[0] == pair[1]) {
+        let edge = &mut brep.edges[pair[0].0 as usize];
+        if edge.span.curve.domain().periodic && edge.ends[0] != edge.ends[1] {
+            edge.span.go_the_other_way();
         }
     }
     if !leaders.is_empty() {
@@ -67,9 +80,14 @@ fn in_order(brep: &Brep, coedges: &[Coedge]) -> Vec<Coedge> {
         ordered[place] = best.1;
     }
     // If most had to turn, it was the first that was wrong.
-    let given: rustc_hash::FxHashSet<_> = coedges.iter().map(|coedge| (coedge.edge, coedge.forward)).collect();
-    if 2 * ordered.iter().filter(|coedge| given.contains(&(coedge.edge, coedge.forward))).count() < ordered.len() {
-        super::reverse_loop(&mut ordered);
+    if 2 * turned_edges(coedges, &ordered).len() > ordered.len() {
+        reverse_loop(&mut ordered);
     }
     ordered
+}
+
+/// The edges that `ordered` walks the other way from how they were `given`.
+fn turned_edges(given: &[Coedge], ordered: &[Coedge]) -> Vec<EdgeId> {
+    let given: FxHashSet<_> = given.iter().collect();
+    ordered.iter().filter(|coedge| !given.contains(coedge)).map(|coedge| coedge.edge).collect()
 }

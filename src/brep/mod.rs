@@ -1,5 +1,6 @@
 //! Solids and sheets as faces, edges and vertices, in arrays.
 
+mod arcs;
 mod loops;
 mod primitive;
 mod shapes;
@@ -38,7 +39,7 @@ pub struct Edge {
 }
 
 /// One face's use of an edge.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Coedge {
     pub edge: EdgeId,
     pub forward: bool,
@@ -208,6 +209,7 @@ impl Brep {
             }
         }
         loops::connect(&mut self);
+        arcs::redirect(&mut self);
         self
     }
 

@@ -238,6 +238,11 @@ impl CurveSpan {
         [0.4, 0.7].into_iter().all(|fraction| (self.point(fraction) - start).norm() <= 1e-12 * start.norm())
     }
 
+    /// Makes it the other part of a closed curve, between the same two points.
+    pub fn go_the_other_way(&mut self) {
+        self.end -= self.curve.domain().length().copysign(self.end - self.start);
+    }
+
     pub fn reversed(self) -> Self {
         Self { start: self.end, end: self.start, ..self }
     }

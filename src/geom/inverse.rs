@@ -60,7 +60,8 @@ impl Curve {
     fn probes(&self) -> Vec<f64> {
         let domain = self.domain();
         let breaks = if domain.is_bounded() { self.breaks(domain.min, domain.max) } else { vec![-1.0, 1.0] };
-        let steps = if breaks.len() < 4 { 8 } else { 3 };
+        let degree = if let Self::Nurbs(nurbs) = self { nurbs.knots().degree() as u32 } else { 3 };
+        let steps = degree.max(if breaks.len() < 4 { 8 } else { 2 });
         let within = |pair: &[f64]| {
             let (low, high) = (pair[0], pair[1]);
             (0..steps).map(move |i| low + (high - low) * f64::from(i) / f64::from(steps))

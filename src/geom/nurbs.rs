@@ -72,7 +72,9 @@ impl Knots {
         let piece = self.piece(reduced);
         let laps = if self.domain.periodic { (t - reduced) / self.domain.length() } else { 0.0 };
         let (start, end) = (self.breaks[piece], self.breaks[piece + 1]);
-        laps * self.spans.len() as f64 + piece as f64 + (reduced - start) / (end - start)
+        let pieces = laps * self.spans.len() as f64 + piece as f64 + (reduced - start) / (end - start);
+        // One piece of a high degree has as much room for detail as several cubic ones.
+        pieces * (self.degree as f64 / 3.0).max(1.0)
     }
 
     fn control_points(&self) -> usize {
@@ -113,7 +115,7 @@ impl Knots {
     /// Parameters that cover the domain about evenly by pieces, from end to end.
     pub fn probes(&self, most: usize) -> Vec<f64> {
         let pieces = self.spans.len();
-        let steps = (pieces * self.degree.min(3)).max(4).min(most);
+        let steps = (pieces * self.degree).max(4).min(most);
         let at = |step: usize| {
             let place = (step * pieces) as f64 / steps as f64;
             let piece = (place as usize).min(pieces - 1);
@@ -252,8 +254,10 @@ impl NurbsSurface {
     pub fn grid(&self) -> &[(Vec2, Vec3)] {
         self.grid.get_or_init(|| {
             // Many turns of a thread need many probes along it, but then few are needed across.
-            let full = self.knots.each_ref().map(|knots| knots.breaks.len() * 3);
-            let [us, vs] = [0, 1].map(|axis| self.knots[axis].probes((1000 / full[1 - axis]).max(24)));
+            let full = self.knots.each_ref().map(|knots| knots.spans.len() * knots.degree);
+            let longer = usize::from(full[1] > full[0]);
+            let most = |axis: usize| if axis == longer { usize::MAX } else { (1000 / full[longer]).max(8) };
+            let [us, vs] = [0, 1].map(|axis| self.knots[axis].probes(most(axis)));
             let parameters = us.iter().flat_map(|&u| vs.iter().map(move |&v| Vec2::new(u, v)));
             parameters.map(|uv| (uv, self.eval(uv).point)).collect()
         })

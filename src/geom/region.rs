@@ -49,7 +49,7 @@ fn is_not_delaunay(triangulation: &Triangulation, quad: [usize; 4]) -> bool {
 
 impl Region {
     /// Triangulates what lies within an odd number of the loops, whichever way they run. `points` holds the loops
-    /// one after another, and `lengths` says how many each has. `None` if a point is not finite, or if the loops are
+    /// one after another, `lengths` says how many each has, and any more are inner points. `None` if a point is not finite, or if the loops are
     /// a hopeless tangle.
     pub fn new(points: Vec<Vec2>, lengths: &[usize]) -> Option<Self> {
         // The bound keeps the products in the exact side test from overflowing.
@@ -205,7 +205,7 @@ fn directed_segments(points: &[Vec2], lengths: &[usize]) -> Vec<[usize; 2]> {
     });
     let loops: Vec<_> = ranges.collect();
     let largest = loops.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).map(|(range, _)| range.clone());
-    let mut segments = Vec::with_capacity(points.len());
+    let mut segments = Vec::with_capacity(end);
     for (range, area) in loops {
         let as_given = (area >= 0.0) == (Some(&range) == largest.as_ref());
         for from in range.clone() {

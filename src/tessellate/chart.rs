@@ -159,24 +159,35 @@ impl<'a> Chart<'a> {
     }
 
     /// Finds each point from the one before, and searches the whole surface where that leaves it too far off.
+    ///
+    /// A surface may overlap itself, as a thread's turns do, and the first point may land on the wrong sheet. The
+    /// trace is forced onto the right one where the sheets part, so it goes on round until it meets itself.
     fn trace(&self, points: &mut [Point]) {
         let size = Bounds::of(points.iter().map(|point| point.position)).diagonal();
         let mut expected_gap = 0.02 * self.tolerance.min(0.01 * size);
-        let mut last: Option<Vec2> = None;
-        for point in points {
+        let (mut last, count): (Option<Vec2>, usize) = (None, points.len());
+        for step in 0..3 * count {
+            let point = &mut points[step % count];
             if point.pole.is_some() {
                 last = None;
                 continue;
             }
-            let (mut uv, gap) =
-                last.map_or((Vec2::zeros(), f64::INFINITY), |start| self.surface.project_near(point.position, start));
+            let near = last.map(|start| self.surface.project_near(point.position, start));
+            let (mut uv, gap) = near.unwrap_or((Vec2::zeros(), f64::INFINITY));
             if gap > expected_gap {
-                let found = self.surface.project(point.position);
+                let found = if step < count { self.surface.project(point.position) } else { point.uv };
                 let found_gap = (self.surface.point(found) - point.position).norm();
                 if found_gap < 0.7 * gap {
                     uv = found;
                 }
                 expected_gap = expected_gap.max(1.5 * gap.min(found_gap));
+            }
+            let meets = |axis: usize| {
+                let (range, held) = (self.domain[axis], point.uv[axis]);
+                (range.nearest_repeat(uv[axis], held) - held).abs() <= 1e-3 * range.length()
+            };
+            if step >= count && meets(0) && meets(1) {
+                return;
             }
             (point.uv, last) = (uv, Some(uv));
         }

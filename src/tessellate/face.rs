@@ -3,10 +3,10 @@
 use super::chart::{Chart, Point, Ring};
 use super::edges::{Split, limits_beside};
 use super::gauge::{Gauge, Node};
-use super::outline::Outline;
+use super::outline::{Outline, Place};
 use super::polyline::Limits;
 use super::refine::{Sizing, refine};
-use super::{Settings, patch, seam};
+use super::{Settings, patch, rows, seam};
 use crate::brep::FaceError;
 use crate::geom::{Bounds, Metric, Region, Surface, Vec2, Vec3, round_pairs};
 
@@ -84,21 +84,25 @@ impl Attempt<'_> {
     fn run(&self, rings: Vec<Ring>) -> Result<Option<FaceMesh>, Setback> {
         let surface = self.chart.surface;
         if self.may_split && is_inside_out(&rings[0], surface, self.settings.tolerance) && rings.len() == 1 {
-            self.outline.ask(round_pairs(&rings[0].points).map(|(a, b)| ([a.position, b.position], None)), false)?;
+            self.outline.ask(round_pairs(&rings[0].points).map(|(a, b)| ([a.position, b.position], Place::Middle)))?;
         }
         let lengths: Vec<usize> = rings.iter().map(|ring| ring.points.len()).collect();
-        let mut points: Vec<Point> = rings.into_iter().flat_map(placed_poles).collect();
+        let mut points: Vec<Point> = rings.iter().flat_map(placed_poles).collect();
         let size = Bounds::of(points.iter().map(|point| point.position)).diagonal();
 
         let gauge = Gauge::new(surface, self.settings.tolerance);
         let is_plane = matches!(surface, Surface::Plane(_));
-        let nodes: Vec<Node> =
+        let mut nodes: Vec<Node> =
             if is_plane { Vec::new() } else { points.iter().map(|point| gauge.node(*point)).collect() };
         let sizing = (!is_plane).then(|| self.sizing(&points, &lengths, size));
+        if let (Surface::Torus { .. }, Some(sizing)) = (surface, &sizing) {
+            nodes.extend(rows::points_within(&rings, &gauge, sizing).into_iter().map(|uv| gauge.node_at(uv)));
+            points.extend(nodes[points.len()..].iter().map(|node| node.point));
+        }
         let region = Region::new(plane_points(&points), &lengths)
             .ok_or_else(|| self.failure("its loops are a tangle on its surface"))?;
         if self.may_split {
-            self.outline.untangle(&region, &points, &lengths, self.settings.tolerance)?;
+            self.outline.untangle(&region, &points, &lengths)?;
         }
         let sloppiness = nodes.iter().map(|node| (node.foot - node.point.position).norm()).fold(0.0, f64::max);
 
@@ -107,8 +111,9 @@ impl Attempt<'_> {
             let refined = refine(&gauge, sizing, region.triangulation, &region.inside, nodes);
             let refined = refined.ok_or_else(|| self.failure("refining it does not reach the tolerance"))?;
             if self.may_split && !refined.too_long.is_empty() {
-                let segments = refined.too_long.iter().map(|ends| (ends.map(|end| points[end].position), None));
-                self.outline.ask(segments, true)?;
+                let cuts =
+                    |&(ends, parts): &([usize; 2], usize)| (ends.map(|end| points[end].position), Place::Evenly(parts));
+                self.outline.ask(refined.too_long.iter().map(cuts))?;
                 if self.may_refine_seams {
                     return Ok(None);
                 }
@@ -185,8 +190,8 @@ pub(super) fn extent(points: &[Point]) -> [Vec2; 2] {
 }
 
 /// The ring's points, with each pole midway between its neighbours.
-fn placed_poles(ring: Ring) -> Vec<Point> {
-    let mut points = ring.points;
+fn placed_poles(ring: &Ring) -> Vec<Point> {
+    let mut points = ring.points.clone();
     for index in 1..points.len() {
         if let Some(pole) = points[index].pole {
             let (before, free) = (points[index - 1], 1 - pole.axis as usize);

@@ -16,6 +16,7 @@ mod patch;
 mod polyline;
 mod preview;
 mod refine;
+mod rows;
 mod seam;
 
 use std::f64::consts::TAU;
@@ -115,7 +116,8 @@ fn mesh_faces(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -
     for round in 0..=MOST_ROUNDS {
         let work = due.iter().map(|&face| microseconds(&brep.faces[face], &polylines)).sum();
         let outcomes = parallel::map_range(due.len(), work, |index| {
-            let outline = Outline { brep, polylines: &polylines, face: &brep.faces[due[index]] };
+            let outline =
+                Outline { brep, polylines: &polylines, face: &brep.faces[due[index]], tolerance: settings.tolerance };
             let outcome = face::mesh(&outline, settings, round < MOST_ROUNDS);
             if round == 0 {
                 face_done();

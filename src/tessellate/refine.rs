@@ -14,9 +14,9 @@ use crate::geom::triangulation::{Location, next, previous};
 use crate::geom::{Metric, Triangulation, Vec2};
 
 /// A new triangle's sides as a share of the longest possible. Curvature varies, and a failure costs a whole point.
-const AIM: f64 = 0.97;
+const AIM: f64 = 0.95;
 /// After this many points in front of one outline segment, it is the segment that is too long.
-const MOST_TRIES: u8 = 3;
+const MOST_TRIES: u8 = 1;
 
 /// How large triangles may be, apart from the tolerance.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +36,8 @@ pub(super) struct Refined {
     pub nodes: Vec<Node>,
     pub triangles: Vec<[usize; 3]>,
     pub deviation: f64,
-    /// Outline segments that must be split first. The triangles are no use while there are any.
-    pub too_long: Vec<[usize; 2]>,
+    /// Outline segments that must be split first, and into how many parts. The triangles are no use while there are any.
+    pub too_long: Vec<([usize; 2], usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ struct Refiner<'a> {
     front: VecDeque<usize>,
     /// For the outline segment that starts at each vertex, the points put in front of it.
     tries: Vec<u8>,
-    too_long: Vec<[usize; 2]>,
+    too_long: Vec<([usize; 2], usize)>,
 }
 
 /// Refines the `inside` triangles, whose vertices are `nodes`. `None` if the budget runs out.
@@ -87,7 +87,7 @@ pub(super) fn refine(
     let edges = (0..3 * inside.len())
         .filter(|edge| inside[edge / 3] && refiner.mesh.across(*edge).is_some_and(|twin| twin > *edge));
     let edges = edges.collect();
-    refiner.mesh.improve(edges, |_, quad| prefers_flip(&refiner.nodes, &sizing, quad));
+    refiner.mesh.improve(edges, |_, quad| prefers_flip(&refiner.nodes, &sizing, quad, None));
     refiner.front.extend((0..inside.len()).filter(|&triangle| inside[triangle]));
     while let Some(triangle) = refiner.front.pop_front() {
         refiner.advance(triangle);
@@ -120,10 +120,27 @@ fn mean_curvature<const N: usize>(nodes: [&Node; N]) -> Metric {
     nodes.iter().fold(Metric::default(), |sum, node| sum + node.metric) * (1.0 / N as f64)
 }
 
-fn prefers_flip(nodes: &[Node], sizing: &Sizing, quad: [usize; 4]) -> bool {
+/// Whether a quad's other diagonal is the better, in the `local` metric or else in its corners' mean.
+fn prefers_flip(nodes: &[Node], sizing: &Sizing, quad: [usize; 4], local: Option<Metric>) -> bool {
     let quad @ [a, b, c, d] = quad.map(|vertex| &nodes[vertex]);
     if quad.iter().all(|node| node.point.pole.is_none()) {
-        return sizing.metric(mean_curvature(quad)).prefers_other_diagonal(quad.map(|node| node.point.uv));
+        return local
+            .unwrap_or_else(|| sizing.metric(mean_curvature(quad)))
+            .prefers_other_diagonal(quad.map(|node| node.point.uv));
+    }
+    // Two points on one meridian make no triangle with the pole.
+    let is_flat = |triangle: [&Node; 3]| {
+        let [a, b, c] = corners(triangle);
+        let extent = a.sup(&b).sup(&c) - a.inf(&b).inf(&c);
+        let free = triangle.iter().find_map(|node| node.point.pole).map(|pole| 1 - pole.axis as usize);
+        let whole = |axis: usize| corners(quad).iter().map(|uv| (uv - a)[axis].abs()).fold(0.0, f64::max);
+        free.map_or((b - a).perp(&(c - a)) <= 1e-6 * whole(0) * whole(1), |free| extent[free] <= 1e-4 * whole(free))
+    };
+    if is_flat([a, d, c]) || is_flat([b, c, d]) {
+        return false;
+    }
+    if is_flat([a, b, c]) || is_flat([b, a, d]) {
+        return true;
     }
     // A pole has no one place in the parameters, so there the shorter diagonal wins.
     let length = |ends: [&Node; 2]| {
@@ -150,10 +167,17 @@ impl Refiner<'_> {
         if !matches!(self.states[triangle], State::Unmeasured) || !edges.iter().any(|&edge| self.is_front(edge)) {
             return;
         }
+        // Once the outline has to change, all that matters is to find the rest of its segments that must.
+        if self.sizing.may_split
+            && !self.too_long.is_empty()
+            && edges.iter().all(|&edge| self.mesh.across(edge).is_some())
+        {
+            return;
+        }
         match self.measure(self.mesh.corners(edges[0]), edges.map(Some)) {
             Ok(state) => self.accept(triangle, state),
             Err(Flaw::Outline(side)) => self.give_up(edges[side]),
-            Err(Flaw::Side(side, _, excess)) if excess < 4.0 && self.flip_to_accept(edges[side]) => {}
+            Err(Flaw::Side(side, _, excess)) if excess < 2.0 && self.flip_to_accept(edges[side]) => {}
             Err(flaw) => {
                 let inserted = self.insert_in_front(edges) || self.insert_at_flaw(edges, flaw);
                 if !inserted {
@@ -177,7 +201,10 @@ impl Refiner<'_> {
         let sags = [0, 1, 2].map(|side| self.gauge.edge(nodes[side], nodes[(side + 1) % 3]));
         let deviation = sags.iter().map(|sag| sag.peak).fold(self.gauge.interior(nodes, &sags).0, f64::max);
         if self.mesh.across(edge).is_none() {
-            self.too_long.push([self.mesh.from(edge), self.mesh.to(edge)]);
+            let ends = [self.mesh.from(edge), self.mesh.to(edge)];
+            let [from, to] = corners(self.nodes_of(ends));
+            let length = mean_curvature(nodes).length_squared(to - from).sqrt();
+            self.too_long.push((ends, (length.round() as usize).clamp(2, 8)));
         }
         self.accept(edge / 3, State::Accepted { sags, deviation });
     }
@@ -212,6 +239,8 @@ impl Refiner<'_> {
                 if excess > 1.0 + ROUNDING_ALLOWANCE && self.sizing.may_split {
                     return Err(Flaw::Outline(side));
                 }
+            } else if excess > 2.0 {
+                return Err(Flaw::Side(side, sags[side].at.clamp(0.3, 0.7), excess));
             } else if excess > 1.0 + 1e-9 && worst.is_none_or(|(_, most)| excess > most) {
                 worst = Some((side, excess));
             }
@@ -257,7 +286,7 @@ impl Refiner<'_> {
         };
         let fronts = edges.into_iter().filter(|&edge| self.is_front(edge));
         let Some(base) = fronts.min_by(|a, b| length(a).total_cmp(&length(b))) else { return false };
-        if self.mesh.across(base).is_none() {
+        if self.mesh.across(base).is_none() && edges.iter().all(|edge| length(edge) < 1.5 * length(&base)) {
             let tries = &mut self.tries[self.mesh.from(base)];
             *tries = tries.saturating_add(1);
             if *tries > MOST_TRIES && self.sizing.may_split {
@@ -316,7 +345,10 @@ impl Refiner<'_> {
         let (steep, lean) = (curvature.length_squared(up), curvature.dot(up, half).abs());
         let for_tolerance = ((lean * lean + steep * (side - curvature.length_squared(half))).sqrt() - lean) / steep;
         let for_steps = [0, 1].map(|axis| (self.sizing.steps[axis] - half[axis].abs()) / up[axis].abs());
-        let height = to_centre.min(for_tolerance).min(for_steps[0]).min(for_steps[1]);
+        let ideal = for_tolerance.min(for_steps[0]).min(for_steps[1]);
+        // The centre of a long triangle means little, since the curvature changes along it.
+        let is_far = metric.length_squared(far - middle) > 6.0 * metric.length_squared(up * ideal);
+        let height = if is_far { ideal } else { ideal.min(to_centre) };
         let upright = height > 0.0 && metric.length_squared(up * height) > 0.2 * metric.length_squared(half);
         (upright && height.is_finite()).then(|| middle + up * height)
     }
@@ -352,7 +384,8 @@ impl Refiner<'_> {
         let Point { uv, .. } = node.point;
         let vertex = self.mesh.add_point(uv);
         self.nodes.push(node);
-        self.mesh.insert(vertex, location, |_, quad| prefers_flip(&self.nodes, &self.sizing, quad));
+        let local = self.sizing.metric(node.metric);
+        self.mesh.insert(vertex, location, |_, quad| prefers_flip(&self.nodes, &self.sizing, quad, Some(local)));
         self.states.resize(self.mesh.triangle_count(), State::Unmeasured);
         for edge in self.mesh.star(vertex) {
             self.states[edge / 3] = State::Unmeasured;

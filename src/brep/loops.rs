@@ -79,8 +79,10 @@ fn in_order(brep: &Brep, coedges: &[Coedge]) -> Vec<Coedge> {
         ordered[place..=best.0].rotate_right(1);
         ordered[place] = best.1;
     }
-    // If most had to turn, it was the first that was wrong.
-    if 2 * turned_edges(coedges, &ordered).len() > ordered.len() {
+    // If most had to turn, it was the first that was wrong. Where it is even, edges on closed curves are the likelier.
+    let unlikeliness = |edge: EdgeId| if brep[edge].span.curve.domain().periodic { 9 } else { 10 };
+    let whole: usize = ordered.iter().map(|coedge| unlikeliness(coedge.edge)).sum();
+    if 2 * turned_edges(coedges, &ordered).into_iter().map(unlikeliness).sum::<usize>() > whole {
         reverse_loop(&mut ordered);
     }
     ordered

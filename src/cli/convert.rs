@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::Status;
 use super::batch::{self, Inputs};
 use super::input::value_names;
 use super::job::Job;
 use super::output::is_pipe;
-use crate::formats::{self, Format, WriteOptions};
-use crate::scene::{MeshOptions, Needs, Scene};
+use super::plan::is_per_part;
+use crate::formats::{self, Format, UniqueNames, WriteOptions, file_name};
+use crate::mesh::Distinct;
+use crate::scene::{Instance, MeshOptions, Needs, Node, Scene};
 
 #[derive(Args)]
 pub struct Convert {
@@ -50,8 +52,15 @@ impl Convert {
                 let centre = scene.bounds().centre();
                 scene.instances.iter_mut().for_each(|instance| instance.placement.translation -= centre);
             }
-            for (template, &format) in formats.iter().enumerate() {
-                self.write(job, &job.output(template), format, &scene)?;
+            let (per_part, whole): (Vec<usize>, Vec<usize>) =
+                (0..formats.len()).partition(|&at| is_per_part(&self.output[at]));
+            for template in whole {
+                self.write(job, &job.output(template), formats[template], &scene)?;
+            }
+            if !per_part.is_empty() {
+                for_each_part(&mut scene, |name, part| {
+                    per_part.iter().try_for_each(|&at| self.write(job, &job.part_output(at, name), formats[at], part))
+                })?;
             }
             job.discard(scene);
             Ok(Status::Fine)
@@ -59,9 +68,9 @@ impl Convert {
     }
 
     fn format_of(&self, path: &Path) -> Result<Format> {
-        Format::of_path(path).or(self.format).with_context(|| {
-            let names = value_names(Format::value_variants());
-            format!("{}: cannot tell the format from the name; give --format ({names})", path.display())
+        Format::of_path(path).or(self.format).filter(|format| Format::WRITTEN.contains(format)).with_context(|| {
+            let names = value_names(&Format::WRITTEN);
+            format!("{}: the extension, or else --format, must be one of {names}", path.display())
         })
     }
 
@@ -73,4 +82,25 @@ impl Convert {
         }
         Ok(())
     }
+}
+
+/// Calls `take` with a name for a file, and a scene of one part where it is first placed. A part's mirror image is
+/// another part.
+fn for_each_part(scene: &mut Scene, mut take: impl FnMut(&str, &Scene) -> Result<()>) -> Result<()> {
+    let instances = &scene.instances;
+    let distinct = Distinct::by(instances.len(), |index| (instances[index].part, instances[index].placement.mirrors()));
+    let mut alone = Scene { materials: scene.materials.clone(), tolerance: scene.tolerance, ..Scene::default() };
+    let mut names = UniqueNames::default();
+    for instance in distinct.firsts.iter().map(|&first| &instances[first as usize]) {
+        let part = std::mem::take(&mut scene.parts[instance.part]);
+        let name = names.take(&file_name(&part.name));
+        alone.nodes = vec![Node { name: part.name.as_str().into(), parent: None }];
+        alone.instances = vec![Instance { part: 0, node: 0, ..instance.clone() }];
+        alone.parts = vec![part];
+        if alone.triangle_count() > 0 {
+            take(&name, &alone)?;
+        }
+        scene.parts[instance.part] = alone.parts.remove(0);
+    }
+    Ok(())
 }

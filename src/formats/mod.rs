@@ -1,11 +1,20 @@
 //! Reading models and writing scenes, one module per format.
 
+mod bodies;
 mod error;
+mod gltf;
+mod groups;
+mod names;
+mod obj;
+mod ply;
+mod references;
 mod rounding;
 pub mod step;
-pub mod stl;
+mod stl;
 mod stream;
 mod text;
+mod textures;
+mod threemf;
 mod units;
 
 use std::io::Write;
@@ -14,9 +23,22 @@ use std::path::Path;
 use clap::ValueEnum;
 
 pub use error::{ReadError, WriteError};
+pub use names::{UniqueNames, file_name};
+use references::References;
+use textures::Textures;
 pub use units::{Unit, Up};
 
-use crate::scene::{Model, Needs, Scene};
+use crate::scene::{Color, Model, Needs, Scene};
+
+/// How deep the nodes of a mesh file may nest.
+const MAX_DEPTH: usize = 500;
+/// How many instances the components of a mesh file may multiply into.
+const MAX_INSTANCES: u64 = 10_000_000;
+/// The colour of a face without one, in a file that must give every face one.
+const UNPAINTED: Color = Color::from_bytes([204; 3]);
+
+/// A part of a model that is being read, and the materials of its faces.
+type PaintedPart = (usize, std::sync::Arc<[crate::scene::MaterialId]>);
 
 /// Where a writer's bytes go. Writers make their own large blocks.
 pub type Sink<'a> = dyn Write + Send + 'a;
@@ -27,9 +49,18 @@ pub enum Format {
     #[value(aliases = ["stp", "stpz"])]
     Step,
     Stl,
+    Obj,
+    Ply,
+    Gltf,
+    Glb,
+    #[value(name = "3mf")]
+    ThreeMf,
 }
 
 impl Format {
+    /// The formats that are written as well as read.
+    pub const WRITTEN: [Self; 6] = [Self::Stl, Self::Obj, Self::Ply, Self::Gltf, Self::Glb, Self::ThreeMf];
+
     /// The format that a path's extension names, in any letter case.
     pub fn of_path(path: &Path) -> Option<Self> {
         Self::from_str(path.extension()?.to_str()?, true).ok()
@@ -37,12 +68,13 @@ impl Format {
 
     /// Whether its files say nothing of their unit and of which way is up.
     pub fn is_unitless(self) -> bool {
-        matches!(self, Self::Stl)
+        matches!(self, Self::Stl | Self::Obj | Self::Ply)
     }
 
     /// What its writer needs of a scene.
     pub fn needs(self) -> Needs<'static> {
-        Needs::default()
+        let shaded = matches!(self, Self::Obj | Self::Ply | Self::Gltf | Self::Glb);
+        Needs { normals: shaded, uvs: shaded, ..Needs::default() }
     }
 }
 
@@ -67,11 +99,20 @@ pub fn read(format: Format, bytes: &[u8], path: Option<&Path>) -> Result<Model, 
     if bytes.is_empty() {
         return Err(ReadError::new("the file is empty"));
     }
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(ReadError::new("the file is a Git LFS pointer; `git lfs pull` fetches its content"));
+    }
     let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy());
-    match format {
+    let references = References::new(path);
+    let model = match format {
         Format::Step => step::read(bytes, path).map_err(ReadError::new),
         Format::Stl => stl::read(bytes, &name),
-    }
+        Format::Obj => obj::read(&text::decode(bytes), &name, references),
+        Format::Ply => ply::read(&text::decode(bytes), &name, references),
+        Format::Gltf | Format::Glb => gltf::read(bytes, &name, references),
+        Format::ThreeMf => threemf::read(bytes, &name, references),
+    }?;
+    if model.instances.is_empty() { Err(ReadError::new("the file has no faces")) } else { Ok(model) }
 }
 
 /// Writes a scene that was meshed with the format's [`needs`](Format::needs).
@@ -83,7 +124,12 @@ pub fn write(
 ) -> Result<Vec<Companion>, WriteError> {
     match format {
         Format::Step => return Err(WriteError::NoMeshFormat),
+        Format::Obj => return obj::write(scene, options.stem, out),
+        Format::Ply => return ply::write(scene, options, out),
         Format::Stl => stl::write(scene, options.ascii, out)?,
+        Format::Gltf => gltf::write(scene, gltf::Container::Text, out)?,
+        Format::Glb => gltf::write(scene, gltf::Container::Glb, out)?,
+        Format::ThreeMf => threemf::write(scene, out)?,
     }
     Ok(Vec::new())
 }

@@ -1,8 +1,10 @@
 //! Words and numbers in the text formats.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::ReadError;
+use super::references::quoted;
 
 /// Bytes of text that one task parses.
 const PIECE: usize = 256 * 1024;
@@ -18,7 +20,46 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8], range: Range<usize>) -> Self {
-        Self { text, end: range.end, rest: &text[range] }
+        Self::edited(text, text, range)
+    }
+
+    /// A place in an edited copy of a text, whose offsets are the original's.
+    pub fn edited(text: &'a [u8], copy: &'a [u8], range: Range<usize>) -> Self {
+        Self { text, end: range.end, rest: &copy[range] }
+    }
+
+    /// The number of bytes after the place.
+    pub fn left(&self) -> usize {
+        self.rest.len()
+    }
+
+    /// Moves past a byte, if it comes next.
+    #[inline]
+    pub fn take(&mut self, byte: u8) -> bool {
+        self.rest.strip_prefix(&[byte]).map(|rest| self.rest = rest).is_some()
+    }
+
+    #[inline]
+    pub fn ends_word(&self) -> bool {
+        self.rest.first().is_none_or(|&byte| byte <= b' ' || byte == b'#')
+    }
+
+    /// Moves past blanks, and returns whether nothing but a comment is left of this line.
+    #[inline]
+    pub fn ends_line(&mut self) -> bool {
+        self.skip_blanks();
+        self.ends_word()
+    }
+
+    /// The digits that come next, as a number. One past 2³⁰ is too large for any use, and is not told from it.
+    #[inline]
+    pub fn digits(&mut self) -> Option<u32> {
+        let (before, mut value) = (self.rest.len(), 0u64);
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.rest {
+            value = (value * 10 + u64::from(digit - b'0')).min(1 << 30);
+            self.rest = rest;
+        }
+        (self.rest.len() < before).then_some(value as u32)
     }
 
     pub fn offset(&self) -> usize {
@@ -44,23 +85,32 @@ impl<'a> Cursor<'a> {
     }
 
     /// What is left of this line, without blanks at its ends.
+    #[inline]
     pub fn rest_of_line(&mut self) -> &'a [u8] {
+        if let [b'\n' | b'\r', ..] = self.rest {
+            return &[];
+        }
         let (line, rest) = self.rest.split_at(memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len()));
         self.rest = rest;
         line.trim_ascii()
     }
 
+    /// The next word on this line, if it is a number; infinite and not-a-number included.
+    #[inline]
+    pub fn any_number(&mut self) -> Option<f64> {
+        self.skip_blanks();
+        let (value, length) = fast_float2::parse_partial::<f64, _>(self.rest).ok()?;
+        let after = Self { rest: &self.rest[length..], ..*self };
+        after.ends_word().then(|| self.rest = after.rest).map(|()| value)
+    }
+
     /// The next word on this line as a finite number.
     #[inline]
     pub fn number(&mut self) -> Result<f64, ReadError> {
-        self.skip_blanks();
-        match fast_float2::parse_partial::<f64, _>(self.rest) {
-            Ok((value, length)) if value.is_finite() && self.rest.get(length).is_none_or(|&byte| byte <= b' ') => {
-                self.rest = &self.rest[length..];
-                Ok(value)
-            }
-            _ => Err(self.expected("a finite number")),
-        }
+        let rest = self.rest;
+        self.any_number()
+            .filter(|value| value.is_finite())
+            .ok_or_else(|| Self { rest, ..*self }.expected("a finite number"))
     }
 
     /// An error that says what should have come in place of the next word.
@@ -72,7 +122,7 @@ impl<'a> Cursor<'a> {
                 self.error(format!("the file ends where {what} should be"))
             }
             [] => self.error(format!("the line ends where {what} should be")),
-            _ => self.error(format!("expected {what}, found `{}`", excerpt(word))),
+            _ => self.error(format!("expected {what}, found {}", quoted(&name(&word[..word.len().min(40)])))),
         }
     }
 
@@ -89,9 +139,19 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The start of a word, fit to be shown in a message.
-pub fn excerpt(word: &[u8]) -> String {
-    String::from_utf8_lossy(&word[..word.len().min(40)]).chars().flat_map(char::escape_debug).collect()
+/// A text without its byte order mark, and in UTF-8 where the mark says UTF-16.
+pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
+        _ => return bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).into(),
+    };
+    String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).into_bytes().into()
+}
+
+/// A name from a file, whose encoding no format states.
+pub fn name(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 /// Cuts a text into pieces for parsing in parallel. `boundary` finds the first place to cut in the text that it is
@@ -107,15 +167,26 @@ pub fn pieces(text: &[u8], boundary: impl Fn(&[u8]) -> Option<usize>) -> Vec<Ran
     pieces
 }
 
-/// Appends each number after a space, in the fewest digits that read back the same.
+/// Appends a number in the fewest digits that read back the same.
+#[inline]
+pub fn push_number(buffer: &mut Vec<u8>, number: impl zmij::Float) {
+    let mut digits = zmij::Buffer::new();
+    let digits = digits.format(number);
+    buffer.extend_from_slice(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
+}
+
+/// Appends each number after a space.
 #[inline]
 pub fn push_numbers<F: zmij::Float>(buffer: &mut Vec<u8>, numbers: impl IntoIterator<Item = F>) {
     for number in numbers {
-        let mut digits = zmij::Buffer::new();
-        let digits = digits.format(number);
         buffer.push(b' ');
-        buffer.extend_from_slice(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
+        push_number(buffer, number);
     }
+}
+
+#[inline]
+pub fn push_integer(buffer: &mut Vec<u8>, integer: usize) {
+    buffer.extend_from_slice(itoa::Buffer::new().format(integer as u32).as_bytes());
 }
 
 /// A name that cannot end its line, or join the next one to it.

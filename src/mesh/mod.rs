@@ -2,14 +2,20 @@
 
 mod buckets;
 mod edges;
+mod forest;
 mod measure;
 mod normals;
+mod order;
+mod polygon;
 mod tree;
 mod weld;
 
 pub use buckets::Buckets;
 pub use edges::{Edge, Joint};
+pub use forest::Forest;
 pub use measure::{Moments, unpaired_edges};
+pub use order::cache_order;
+pub use polygon::fill_polygon;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
 pub use weld::{Distinct, position_key};
 
@@ -44,6 +50,17 @@ impl Mesh {
         self.normals = gather(&self.normals, sources);
         self.uvs = gather(&self.uvs, sources);
         self.colors = gather(&self.colors, sources);
+    }
+
+    /// Drops the vertices that no triangle uses, which would count towards the bounds.
+    pub fn drop_unused_vertices(&mut self) {
+        let mut is_used = vec![false; self.positions.len()];
+        self.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        if is_used.contains(&false) {
+            let used = Distinct::indices(self.triangles.as_flattened(), self.positions.len());
+            self.gather_vertices(&gather(self.triangles.as_flattened(), &used.firsts));
+            self.triangles.as_flattened_mut().copy_from_slice(&used.ids);
+        }
     }
 }
 

@@ -5,13 +5,26 @@
 
 use rayon::prelude::*;
 
-use super::{Buckets, Distinct, Mesh, unit_normal};
+use super::{Buckets, Distinct, Forest, Mesh, unit_normal};
 use crate::geom::Vec3;
 
 /// Positions handled by one task.
 const CHUNK: usize = 4096;
 
 impl Mesh {
+    /// Takes a file's normals, one for each position, unless one of them has no direction.
+    pub fn set_own_normals(&mut self, mut normals: Vec<[f32; 3]>) {
+        for normal in &mut normals {
+            let vector = Vec3::from(normal.map(f64::from));
+            match vector.norm_squared() {
+                length if !length.is_normal() => return,
+                length if (length - 1.0).abs() > 1e-6 => *normal = unit_normal(vector),
+                _ => {}
+            }
+        }
+        self.normals = normals;
+    }
+
     /// Gives each triangle its own normal. Returns the old vertex that each new one is a copy of.
     pub fn set_face_normals(&mut self) -> Vec<u32> {
         let normal = |triangle| {
@@ -110,8 +123,8 @@ struct Fan<'a> {
     /// The cosines of the crease angle and of its half.
     cosines: Option<[f64; 2]>,
     wedges: Vec<Wedge>,
-    /// A forest whose trees are the wedges that share a normal.
-    parents: Vec<usize>,
+    /// The wedges that share a normal.
+    smooth: Forest,
     keyed: Vec<(u64, usize)>,
     sums: Vec<Vec3>,
 }
@@ -121,7 +134,16 @@ impl<'a> Fan<'a> {
         // Rounding must not decide for faces that meet at just the crease angle, as those of a prism may.
         let cosines = smoothing.crease.map(|angle| [libm::cos(angle) - 1e-9, libm::cos(angle / 2.0)]);
         let groups = smoothing.groups;
-        Self { mesh, position_ids, groups, cosines, wedges: vec![], parents: vec![], keyed: vec![], sums: vec![] }
+        Self {
+            mesh,
+            position_ids,
+            groups,
+            cosines,
+            wedges: vec![],
+            smooth: Forest::default(),
+            keyed: vec![],
+            sums: vec![],
+        }
     }
 
     /// Adds a vertex for each pair of an old vertex and a normal among the corners round one position.
@@ -145,7 +167,7 @@ impl<'a> Fan<'a> {
         self.sums.resize(corners.len(), Vec3::zeros());
         self.keyed.clear();
         for (index, wedge) in self.wedges.iter().enumerate() {
-            let root = root(&mut self.parents, index);
+            let root = self.smooth.root(index);
             self.sums[root] += wedge.normal * wedge.angle;
             self.keyed.push(((root as u64) << 32 | u64::from(wedge.vertex), index));
         }
@@ -161,8 +183,7 @@ impl<'a> Fan<'a> {
     }
 
     fn join_smooth_wedges(&mut self) {
-        self.parents.clear();
-        self.parents.extend(0..self.wedges.len());
+        self.smooth.reset(self.wedges.len());
         if let Some(groups) = self.groups {
             self.keyed.clear();
             self.keyed.extend(self.wedges.iter().map(|wedge| u64::from(groups[wedge.triangle])).zip(0..));
@@ -182,8 +203,7 @@ impl<'a> Fan<'a> {
         self.keyed.sort_unstable();
         for pair in self.keyed.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
             if self.wedges[pair[0].1].normal.dot(&self.wedges[pair[1].1].normal) >= cosine {
-                let [a, b] = [pair[0].1, pair[1].1].map(|index| root(&mut self.parents, index));
-                self.parents[a.max(b)] = a.min(b);
+                self.smooth.join(pair[0].1, pair[1].1);
             }
         }
     }
@@ -199,12 +219,4 @@ fn wedge(mesh: &Mesh, corner: usize) -> Wedge {
     let scale = if length > 0.0 { length.recip() } else { 0.0 };
     let angle = libm::atan2f(1.0, (a.dot(&b) * scale) as f32).into();
     Wedge { vertex, triangle, neighbours: [next, previous], normal: cross * scale, angle }
-}
-
-fn root(parents: &mut [usize], mut index: usize) -> usize {
-    while parents[index] != index {
-        parents[index] = parents[parents[index]];
-        index = parents[index];
-    }
-    index
 }

@@ -38,6 +38,23 @@ impl Distinct {
         distinct
     }
 
+    /// Numbers indices that are all below `bound`.
+    pub fn indices(indices: &[u32], bound: usize) -> Self {
+        if bound > 8 * indices.len() {
+            return Self::by(indices.len(), |item| indices[item]);
+        }
+        let (mut numbers, mut firsts) = (vec![0u32; bound], Vec::new());
+        let number = |(&index, item): (&u32, u32)| {
+            let number = &mut numbers[index as usize];
+            if *number == 0 {
+                firsts.push(item);
+                *number = firsts.len() as u32;
+            }
+            *number - 1
+        };
+        Self { ids: indices.iter().zip(0..indices.len() as u32).map(number).collect(), firsts }
+    }
+
     pub fn positions(positions: &[Vec3]) -> Self {
         Self::by(positions.len(), |index| position_key(positions[index]))
     }

@@ -1,0 +1,123 @@
+//! Typed views of a glTF file's buffers. The gltf crate's own panic on sizes that do not fit, and read no quantised
+//! attributes.
+
+use std::borrow::Cow;
+
+use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Index, Root};
+
+use crate::formats::ReadError;
+
+/// A file's description, and the content of its buffers.
+pub struct Data<'a> {
+    pub root: &'a Root,
+    pub buffers: Vec<Cow<'a, [u8]>>,
+}
+
+/// An accessor that is known to fit in its buffer.
+pub struct Accessor<'a> {
+    pub count: usize,
+    component: ComponentType,
+    normalized: bool,
+    /// Empty where all values are zero.
+    bytes: &'a [u8],
+    stride: usize,
+    /// The values that replace others, each with its index, in order.
+    sparse: Vec<(u32, &'a [u8])>,
+}
+
+/// The item of a list that an index names.
+pub fn item<'a, T>(items: &'a [T], index: Index<T>, noun: &str) -> Result<&'a T, ReadError> {
+    items
+        .get(index.value())
+        .ok_or_else(|| ReadError::at(format_args!("{noun} {index}"), format_args!("the file has only {}", items.len())))
+}
+
+impl Data<'_> {
+    /// The bytes of a buffer view, and its stride.
+    pub fn view(&self, index: Index<json::buffer::View>) -> Result<(&[u8], Option<usize>), ReadError> {
+        let view = item(&self.root.buffer_views, index, "buffer view")?;
+        item(&self.root.buffers, view.buffer, "buffer")?;
+        let rest = self.buffers[view.buffer.value()].get(view.byte_offset.map_or(0, |offset| offset.0 as usize)..);
+        let bytes = rest.and_then(|rest| rest.get(..view.byte_length.0 as usize));
+        let bytes = bytes.ok_or_else(|| {
+            ReadError::at(format_args!("buffer view {index}"), "it reaches past the end of its buffer")
+        })?;
+        Ok((bytes, view.byte_stride.map(|stride| stride.0)))
+    }
+
+    /// An accessor whose values have at least so many components.
+    pub fn accessor(&self, index: Index<json::Accessor>, components: usize) -> Result<Accessor<'_>, ReadError> {
+        let accessor = item(&self.root.accessors, index, "accessor")?;
+        let error = |cause: &str| ReadError::at(format_args!("accessor {index}"), cause);
+        let (Valid(GenericComponentType(component)), Valid(kind)) = (accessor.component_type, accessor.type_) else {
+            return Err(error("its type is unknown"));
+        };
+        if kind.multiplicity() < components {
+            return Err(error("its type does not suit its use"));
+        }
+        let size = component.size() * kind.multiplicity();
+        let strided = |view, offset: u64, count: u64, size: usize| {
+            let (bytes, stride) = self.view(view)?;
+            let stride = stride.unwrap_or(size).max(size);
+            let length =
+                (count.saturating_sub(1) as usize).saturating_mul(stride).saturating_add(size * usize::from(count > 0));
+            let bytes = bytes.get(offset as usize..).and_then(|bytes| bytes.get(..length));
+            Ok((bytes.ok_or_else(|| error("its count is larger than its buffer view"))?, stride))
+        };
+        let (count, offset) = (accessor.count.0, accessor.byte_offset.map_or(0, |offset| offset.0));
+        let (bytes, stride) = match accessor.buffer_view {
+            Some(view) => strided(view, offset, count, size)?,
+            None if count <= self.buffers.iter().map(|buffer| buffer.len() as u64).sum() => (&[][..], 0),
+            None => return Err(error("its count is larger than the file")),
+        };
+        let mut sparse = Vec::new();
+        if let Some(json::accessor::sparse::Sparse { count, indices, values, .. }) = &accessor.sparse {
+            let Valid(IndexComponentType(kind)) = indices.component_type else {
+                return Err(error("its type is unknown"));
+            };
+            let (indices, index_stride) = strided(indices.buffer_view, indices.byte_offset.0, count.0, kind.size())?;
+            let (values, stride) = strided(values.buffer_view, values.byte_offset.0, count.0, size)?;
+            sparse = indices
+                .chunks(index_stride)
+                .map(|bytes| number(kind, bytes) as u32)
+                .zip(values.chunks(stride))
+                .collect();
+        }
+        Ok(Accessor { count: count as usize, component, normalized: accessor.normalized, bytes, stride, sparse })
+    }
+}
+
+impl Accessor<'_> {
+    /// The first components of the value at an index below `count`.
+    #[inline]
+    pub fn get<const N: usize>(&self, index: u32) -> [f64; N] {
+        let bytes = match self.sparse.binary_search_by_key(&index, |&(index, _)| index) {
+            Ok(found) => self.sparse[found].1,
+            Err(_) if self.bytes.is_empty() => return [0.0; N],
+            Err(_) => &self.bytes[index as usize * self.stride..],
+        };
+        let full = match self.component {
+            ComponentType::F32 => return std::array::from_fn(|at| number(ComponentType::F32, &bytes[4 * at..])),
+            ComponentType::I8 => 127.0,
+            ComponentType::U8 => 255.0,
+            ComponentType::I16 => 32_767.0,
+            _ => 65_535.0,
+        };
+        let values = std::array::from_fn(|at| number(self.component, &bytes[self.component.size() * at..]));
+        if self.normalized { values.map(|value: f64| (value / full).max(-1.0)) } else { values }
+    }
+}
+
+#[inline]
+fn number(kind: ComponentType, bytes: &[u8]) -> f64 {
+    match kind {
+        ComponentType::I8 => bytes[0].cast_signed().into(),
+        ComponentType::U8 => bytes[0].into(),
+        ComponentType::I16 => i16::from_le_bytes([bytes[0], bytes[1]]).into(),
+        ComponentType::U16 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
+        ComponentType::U32 => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
+        ComponentType::F32 => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
+    }
+}

@@ -1,0 +1,12 @@
+//! glTF 2.0, as JSON and as GLB. Its files are in metres with +Y up, its colours are linear, and an image's top left
+//! corner is at UV (0, 0).
+
+mod accessor;
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::{Container, write};
+
+/// Millimetres in the unit of a file.
+const METRE: f64 = 1000.0;

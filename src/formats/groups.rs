@@ -1,0 +1,47 @@
+//! A mesh as GPUs take it: one list of vertices and triangles for each material.
+
+use super::rounding::Rounded;
+use crate::mesh::{Buckets, Distinct, Mesh, gather};
+use crate::scene::MaterialId;
+
+/// The triangles of one material.
+pub struct Group {
+    pub material: MaterialId,
+    /// Vertices of the mesh, in order of first use. No two are the same in everything.
+    pub vertices: Vec<u32>,
+    /// Indices of `vertices`.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Group {
+    /// Groups a rounded mesh's triangles. Vertices are told apart by their UVs only where those are to be written.
+    pub fn all(mesh: &Mesh, rounded: &Rounded, materials: &[MaterialId], with_uvs: bool) -> Vec<Self> {
+        let bits = |values: &[f32]| values.iter().fold(0u128, |all, x| all << 32 | u128::from((x + 0.0).to_bits()));
+        let joined = Distinct::by(rounded.positions.len(), |vertex| {
+            let normal = mesh.normals.get(vertex).map_or(0, |normal| bits(normal));
+            let uv = mesh.uvs.get(vertex).filter(|_| with_uvs).map_or(0, |uv| bits(uv) as u64);
+            (bits(&rounded.positions[vertex]), normal, uv, mesh.colors.get(vertex).copied())
+        });
+        let group = |material: MaterialId, triangles: &[[u32; 3]]| {
+            let corners: Vec<u32> = gather(&joined.ids, triangles.as_flattened());
+            let used = Distinct::indices(&corners, joined.firsts.len());
+            let vertices = used.firsts.iter().map(|&first| joined.firsts[corners[first as usize] as usize]).collect();
+            Self { material, vertices, triangles: used.ids.as_chunks().0.to_vec() }
+        };
+        let kinds = Distinct::by(materials.len(), |face| materials[face]);
+        let mut groups = if let [first] = kinds.firsts[..] {
+            vec![group(materials[first as usize], &rounded.triangles)]
+        } else {
+            let kind_of = rounded.faces.iter().map(|&face| kinds.ids[face as usize]);
+            let sorted = Buckets::new(kinds.firsts.len(), kind_of.zip(rounded.triangles.iter().copied()));
+            kinds
+                .firsts
+                .iter()
+                .enumerate()
+                .map(|(kind, &first)| group(materials[first as usize], &sorted[kind]))
+                .collect()
+        };
+        groups.retain(|group| !group.triangles.is_empty());
+        groups
+    }
+}

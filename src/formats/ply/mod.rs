@@ -1,0 +1,8 @@
+//! The Stanford polygon format, in text and in both byte orders.
+
+mod header;
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::write;

@@ -1,0 +1,142 @@
+//! Writing PLY. Colours go on the vertices, where most programs look for them.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::formats::groups::Group;
+use crate::formats::rounding::{Rounded, wound};
+use crate::formats::stream::write_sections;
+use crate::formats::text::{push_integer, push_numbers};
+use crate::formats::{Companion, Sink, Textures, UNPAINTED, WriteError, WriteOptions};
+use crate::geom::Vec3;
+use crate::mesh::unit_normal;
+use crate::scene::{Material, Scene};
+
+/// Which properties the vertices have, beside their positions.
+#[derive(Clone, Copy)]
+struct Layout {
+    ascii: bool,
+    normals: bool,
+    uvs: bool,
+    colors: bool,
+}
+
+pub fn write(scene: &Scene, options: &WriteOptions, out: &mut Sink) -> Result<Vec<Companion>, WriteError> {
+    let rounded = Rounded::instances(scene)?;
+    let meshes = || scene.instances.iter().map(|instance| &scene.parts[instance.part].mesh);
+    let materials =
+        || scene.instances.iter().flat_map(|instance| &*instance.materials).map(|&id| &scene.materials[id as usize]);
+    // Vertices cannot say which of several images they mean.
+    let texture = materials().next().and_then(|material| material.texture.as_ref());
+    let is_everywhere = |texture: &&_| {
+        materials().all(|it| it.texture.as_ref().is_some_and(|own| std::sync::Arc::ptr_eq(own, texture)))
+    };
+    let texture = texture.filter(is_everywhere).zip(options.stem);
+    let is_painted = |material: &Material| material.color.is_some() || material.opacity < 1.0;
+    let layout = Layout {
+        ascii: options.ascii,
+        normals: meshes().all(|mesh| mesh.normals.len() == mesh.positions.len()),
+        uvs: materials().any(|material| material.texture.is_some()),
+        colors: materials().any(is_painted) || meshes().any(|mesh| !mesh.colors.is_empty()),
+    };
+    let group = |index: usize| {
+        let instance = &scene.instances[index];
+        let groups = Group::all(&scene.parts[instance.part].mesh, &rounded[index], &instance.materials, layout.uvs);
+        groups.into_iter().map(move |group| (index, group))
+    };
+    let groups: Vec<(usize, Group)> = (0..rounded.len()).into_par_iter().flat_map_iter(group).collect();
+    let vertex_counts = || groups.iter().map(|(_, group)| group.vertices.len());
+    let triangle_counts = || groups.iter().map(|(_, group)| group.triangles.len());
+    let bases: Vec<usize> =
+        vertex_counts().scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+
+    let mut textures = Textures::default();
+    let image = texture.map(|(texture, stem)| textures.file(texture, stem));
+    out.write_all(layout.header(image, vertex_counts().sum(), triangle_counts().sum()).as_bytes())?;
+    write_sections(out, vertex_counts(), |section, range, buffer| {
+        let (index, group) = &groups[section];
+        layout.push_vertices(scene, (*index, &rounded[*index]), group, range, buffer);
+    })?;
+    write_sections(out, triangle_counts(), |section, range, buffer| {
+        let (index, group) = &groups[section];
+        let mirrors = scene.instances[*index].placement.mirrors();
+        for &triangle in &group.triangles[range] {
+            layout.push_triangle(wound(triangle, mirrors).map(|vertex| bases[section] + vertex as usize), buffer);
+        }
+    })?;
+    Ok(textures.companions(options.stem.unwrap_or_default()).collect())
+}
+
+impl Layout {
+    fn header(self, image: Option<String>, vertices: usize, triangles: usize) -> String {
+        let encoding = if self.ascii { "ascii" } else { "binary_little_endian" };
+        let mut header = format!("ply\nformat {encoding} 1.0\ncomment millimetres, +Z up\n");
+        header.extend(image.map(|image| format!("comment TextureFile {image}\n")));
+        header += &format!("element vertex {vertices}\n");
+        let kinds = [
+            (true, "float", "x y z"),
+            (self.normals, "float", "nx ny nz"),
+            (self.uvs, "float", "s t"),
+            (self.colors, "uchar", "red green blue alpha"),
+        ];
+        for (_, scalar, names) in kinds.into_iter().filter(|(present, ..)| *present) {
+            header.extend(names.split(' ').map(|name| format!("property {scalar} {name}\n")));
+        }
+        header + &format!("element face {triangles}\nproperty list uchar int vertex_indices\nend_header\n")
+    }
+
+    fn push_vertices(
+        self,
+        scene: &Scene,
+        (index, rounded): (usize, &Rounded),
+        group: &Group,
+        range: Range<usize>,
+        buffer: &mut Vec<u8>,
+    ) {
+        let (instance, material) = (&scene.instances[index], &scene.materials[group.material as usize]);
+        let (mesh, turn) = (&scene.parts[instance.part].mesh, instance.placement.normal_matrix());
+        let alpha = (material.opacity * 255.0 + 0.5) as u8;
+        for vertex in group.vertices[range].iter().map(|&vertex| vertex as usize) {
+            let start = buffer.len();
+            let mut push = |numbers: &[f32]| match self.ascii {
+                true => push_numbers(buffer, numbers.iter().copied()),
+                false => numbers.iter().for_each(|number| buffer.extend_from_slice(&number.to_le_bytes())),
+            };
+            push(&rounded.positions[vertex]);
+            if self.normals {
+                push(&unit_normal(turn * Vec3::from(mesh.normals[vertex].map(f64::from))));
+            }
+            if self.uvs {
+                push(&mesh.uvs.get(vertex).copied().unwrap_or_default());
+            }
+            if self.colors {
+                let [red, green, blue] =
+                    mesh.colors.get(vertex).copied().unwrap_or(material.color.unwrap_or(UNPAINTED).bytes());
+                match self.ascii {
+                    true => buffer.extend(format!(" {red} {green} {blue} {alpha}").bytes()),
+                    false => buffer.extend([red, green, blue, alpha]),
+                }
+            }
+            if self.ascii {
+                buffer.remove(start);
+                buffer.push(b'\n');
+            }
+        }
+    }
+
+    #[inline]
+    fn push_triangle(self, triangle: [usize; 3], buffer: &mut Vec<u8>) {
+        if self.ascii {
+            buffer.push(b'3');
+            for vertex in triangle {
+                buffer.push(b' ');
+                push_integer(buffer, vertex);
+            }
+            buffer.push(b'\n');
+        } else {
+            buffer.push(3);
+            buffer.extend_from_slice(triangle.map(|vertex| (vertex as u32).to_le_bytes()).as_flattened());
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The other files that a model names.
+//!
+//! A model may come from anyone, so a reference never reaches the network and never copies an arbitrary file into an
+//! output: a texture must decode as an image, and a buffer must lie under the model's folder.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::scene::{Provenance, Texture};
+
+/// The largest file of materials, or image, that is read.
+const MAX_BYTES: u64 = 256 << 20;
+
+/// Reads the files that one model names, and keeps account of them.
+pub struct References {
+    /// `None` for a model from a pipe.
+    folder: Option<PathBuf>,
+    textures: FxHashMap<PathBuf, Option<Arc<Texture>>>,
+    pub provenance: Provenance,
+}
+
+impl References {
+    pub fn new(model: Option<&Path>) -> Self {
+        let folder = model.and_then(Path::parent).map(|folder| Path::new(".").join(folder));
+        Self { folder, textures: FxHashMap::default(), provenance: Provenance::default() }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        // A broken file can repeat a fault without end.
+        if self.provenance.warnings.len() < 100 && !self.provenance.warnings.contains(&warning) {
+            self.provenance.warnings.push(warning);
+        }
+    }
+
+    /// The file that a name means, relative to the file `from` or else to the model. The name may be spelled as on
+    /// Windows, and the file may have been moved beside the model.
+    pub fn find(&self, name: &str, from: Option<&Path>) -> Option<PathBuf> {
+        let name = name.trim_matches('"').replace('\\', "/");
+        let last = name.rsplit('/').next()?;
+        let is_remote = name.starts_with("//") || name.contains("://");
+        let folders = from.and_then(Path::parent).into_iter().chain(self.folder.as_deref());
+        let names = [if is_remote { last } else { &name }, last];
+        names.into_iter().find_map(|name| folders.clone().find_map(|folder| in_any_case(folder, Path::new(name))))
+    }
+
+    /// The content of a file that was found, with a warning where it cannot be had.
+    pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
+        self.provenance.files.push(path.to_owned());
+        let too_large = path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES);
+        let bytes = if too_large { Err(std::io::ErrorKind::FileTooLarge.into()) } else { std::fs::read(path) };
+        bytes.map_err(|error| self.warn(format!("cannot read {}: {error}", path.display()))).ok()
+    }
+
+    /// The image that a name means, with a warning where there is none.
+    pub fn texture(&mut self, name: &str, from: Option<&Path>) -> Option<Arc<Texture>> {
+        let Some(path) = self.find(name, from) else {
+            self.warn(format!("the texture {} is missing", quoted(name)));
+            return None;
+        };
+        if let Some(known) = self.textures.get(&path) {
+            return known.clone();
+        }
+        let texture = self.read(&path).and_then(|bytes| self.decode(name, &bytes));
+        self.textures.insert(path, texture.clone());
+        texture
+    }
+
+    /// An image from its bytes, with a warning where they are none.
+    pub fn decode(&mut self, name: &str, bytes: &[u8]) -> Option<Arc<Texture>> {
+        let failed = |error| self.warn(format!("the texture {} is left out: {error}", quoted(name)));
+        Texture::decode(bytes).map(Arc::new).map_err(failed).ok()
+    }
+
+    /// The content of a file under the model's folder.
+    pub fn buffer(&mut self, name: &str) -> Result<Vec<u8>, String> {
+        let path = self.find(name, None).ok_or_else(|| format!("the file {} is missing", quoted(name)))?;
+        let folder = self.folder.as_deref().and_then(|folder| folder.canonicalize().ok());
+        if !folder.zip(path.canonicalize().ok()).is_some_and(|(folder, path)| path.starts_with(folder)) {
+            return Err(format!("the file {} lies outside the model's folder", quoted(name)));
+        }
+        let bytes = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", quoted(name)));
+        self.provenance.files.push(path);
+        bytes
+    }
+}
+
+/// A name from a file, fit to be shown in a message.
+pub fn quoted(name: &str) -> String {
+    format!("`{}`", name.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect::<String>())
+}
+
+/// The regular file at a path from a folder, whose names may be in another letter case.
+fn in_any_case(folder: &Path, path: &Path) -> Option<PathBuf> {
+    let step = |folder: PathBuf, component: Component| {
+        let exact = folder.join(component);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.eq_ignore_ascii_case(component)).min().map(|name| folder.join(name))
+    };
+    let found = path.components().try_fold(folder.to_owned(), step).filter(|found| found.is_file())?;
+    Some(found.strip_prefix(".").unwrap_or(&found).components().collect())
+}

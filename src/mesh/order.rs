@@ -1,0 +1,47 @@
+//! An order of triangles that suits a GPU's cache of vertices.
+//!
+//! Sander, Nehab and Barczak, "Fast triangle reordering for vertex locality and reduced overdraw", 2007.
+
+use super::Buckets;
+
+/// Vertices that the cache is taken to hold. Larger caches do well with the same order.
+const CACHE: u32 = 16;
+
+/// The same triangles, as fans round vertices that are still in the cache.
+pub fn cache_order(triangles: &[[u32; 3]], vertices: usize) -> Vec<[u32; 3]> {
+    let corners = triangles.as_flattened().iter().zip(0u32..);
+    let around = Buckets::new(vertices, corners.map(|(&vertex, corner)| (vertex, corner / 3)));
+    let mut waiting: Vec<u32> = (0..vertices).map(|vertex| around[vertex].len() as u32).collect();
+    let (mut cached_at, mut clock) = (vec![0u32; vertices], CACHE + 1);
+    let mut done = vec![false; triangles.len()];
+    let mut ordered: Vec<[u32; 3]> = Vec::with_capacity(triangles.len());
+    let (mut recent, mut unvisited) = (Vec::new(), 0..vertices);
+
+    let mut hub = unvisited.next();
+    while let Some(vertex) = hub {
+        let start = recent.len();
+        for &triangle in &around[vertex] {
+            if std::mem::replace(&mut done[triangle as usize], true) {
+                continue;
+            }
+            ordered.push(triangles[triangle as usize]);
+            for corner in triangles[triangle as usize].map(|corner| corner as usize) {
+                waiting[corner] -= 1;
+                if clock - cached_at[corner] > CACHE {
+                    cached_at[corner] = clock;
+                    clock += 1;
+                    recent.push(corner as u32);
+                }
+            }
+        }
+        // The oldest vertex whose whole fan still fits in the cache, else the newest that has triangles left.
+        let age = |vertex: usize| clock - cached_at[vertex];
+        let fits = |&vertex: &usize| waiting[vertex] > 0 && age(vertex) + 2 * waiting[vertex] <= CACHE;
+        let cached = recent[start.saturating_sub(CACHE as usize)..].iter().map(|&vertex| vertex as usize);
+        hub = cached.filter(fits).max_by_key(|&vertex| age(vertex)).or_else(|| {
+            let earlier = std::iter::from_fn(|| recent.pop()).map(|vertex| vertex as usize);
+            earlier.chain(&mut unvisited).find(|&vertex| waiting[vertex] > 0)
+        });
+    }
+    ordered
+}

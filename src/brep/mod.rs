@@ -214,7 +214,8 @@ impl Brep {
     }
 
     fn simplified_surface(&self, face: &Face) -> Option<(Surface, bool)> {
-        let points = || face.coedges().take(4).map(|coedge| self[coedge.edge].span.point(0.4)).collect::<Vec<_>>();
+        let along = |coedge: Coedge| [0.23, 0.51, 0.77].map(|fraction| self[coedge.edge].span.point(fraction));
+        let points = || face.coedges().take(4).flat_map(along).collect::<Vec<_>>();
         face.surface.may_simplify().then(|| face.surface.simplified(&points()))?
     }
 }

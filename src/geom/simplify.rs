@@ -28,6 +28,9 @@ impl Surface {
             Self::Torus { frame, major, minor } => {
                 let other_sheet = Self::Torus { frame, major: -major, minor };
                 let fits_better = major <= -minor || misfit(&other_sheet) + 1e-6 * minor < 0.5 * misfit(self);
+                if major.abs() < minor && spans_both([self, &other_sheet], points, minor) {
+                    return Some((whole_spindle(&frame, major, minor), false));
+                }
                 return fits_better.then_some((other_sheet, true));
             }
             Self::Extrusion { ref curve, direction } => extruded(untrimmed(curve), direction)?,
@@ -39,6 +42,18 @@ impl Surface {
         let flipped = points.iter().map(agreement).sum::<f64>() < 0.0;
         Some((simple, flipped))
     }
+}
+
+/// Whether some of the points lie on one sheet only, and others on the other only.
+fn spans_both(sheets: [&Surface; 2], points: &[Vec3], size: f64) -> bool {
+    let distances = |point: &Vec3| sheets.map(|sheet| sheet.signed_distance(*point).unwrap_or(0.0).abs() / size);
+    [0, 1].iter().all(|&on| points.iter().map(distances).any(|distance| distance[on] < 1e-4 && distance[1 - on] > 1e-2))
+}
+
+/// Both sheets of a torus that passes through its axis.
+fn whole_spindle(frame: &Frame, major: f64, minor: f64) -> Surface {
+    let tube = Frame::new(frame.origin + frame.x * major, -frame.y, frame.x);
+    Surface::Revolution { curve: Curve::Circle { frame: tube, radius: minor }, frame: *frame }
 }
 
 fn untrimmed(curve: &Curve) -> &Curve {

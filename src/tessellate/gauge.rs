@@ -4,6 +4,7 @@
 //! which no refinement could mend.
 
 use super::chart::Point;
+use super::peak;
 use crate::geom::{Metric, Surface, Vec2, Vec3, distance_to_segment};
 
 /// The most samples along one edge, which bounds the cost of a long edge over a finely knotted spline.
@@ -25,11 +26,18 @@ pub(super) struct Node {
 /// How far an edge lies from the surface.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sag {
-    /// The distance along the normal at its middle.
-    pub middle: f64,
+    /// The distances along the normal at a third and at two thirds of its length.
+    thirds: [f64; 2],
     /// The largest distance, and how far along the edge that is.
     pub peak: f64,
     pub at: f64,
+}
+
+impl Sag {
+    /// The same edge, walked the other way.
+    pub fn reversed(self) -> Self {
+        Self { thirds: [self.thirds[1], self.thirds[0]], at: 1.0 - self.at, ..self }
+    }
 }
 
 /// Measures against one surface.
@@ -82,7 +90,7 @@ impl<'a> Gauge<'a> {
             Metric::diagonal(bending.uu.abs(), bending.vv.abs())
         } else {
             Some(bending.absolute(&jet.stretching()))
-                .filter(|metric| (metric.uu + metric.vv).is_finite())
+                .filter(|metric| point.pole.is_none() && (metric.uu + metric.vv).is_finite())
                 .unwrap_or_default()
         };
         // A chord sags by an eighth of the form along it, and a triangle on a dome by 4/3 of what its sides do.
@@ -101,31 +109,42 @@ impl<'a> Gauge<'a> {
     /// Measures an edge. It may stop at the first place that is out of tolerance.
     pub fn edge(&self, a: &Node, b: &Node) -> Sag {
         let offset = |at: f64| self.offset([a, b], [1.0 - at, at]);
-        let single = |at: f64| {
-            let middle = offset(at);
-            Sag { middle, peak: middle.abs(), at }
-        };
+        let single = |at: f64| Sag { thirds: [0.0; 2], peak: offset(at).abs(), at };
         let samples = match *self.surface {
             Surface::Cylinder { .. } | Surface::Torus { major: 0.0, .. } => return single(0.5),
             Surface::Cone { radius, slope, .. } => {
                 let [from, to] = [a, b].map(|node| (radius + slope * node.point.uv.y).abs().sqrt());
                 return single(if from + to > 0.0 { from / (from + to) } else { 0.5 });
             }
-            Surface::Torus { .. } => 4,
+            Surface::Torus { .. } => 3,
             _ => (pieces_between(a, b).abs().max().ceil() as usize).clamp(1, MOST_SAMPLES - 2) + 2,
         };
         let mut offsets = [0.0; MOST_SAMPLES + 1];
         for step in (samples / 2..samples).chain(1..samples / 2) {
             offsets[step] = offset(step as f64 / samples as f64);
             if offsets[step].abs() > 2.0 * self.tolerance {
-                return Sag { middle: offsets[step], peak: offsets[step].abs(), at: 0.5 };
+                return Sag { thirds: [offsets[step]; 2], peak: offsets[step].abs(), at: 0.5 };
             }
         }
-        let (peak, at) = peak_of(&offsets[..=samples]);
-        let middle = (offsets[samples / 2] + offsets[samples.div_ceil(2)]) / 2.0;
-        // A parabola's two central samples lie below its top by this share.
-        let middle = middle / (1.0 - (samples % 2) as f64 / (samples * samples) as f64);
-        Sag { middle, peak: if self.closed_form { peak.max(offset(at).abs()) } else { peak }, at }
+        let offsets = &offsets[..=samples];
+        let (peak, at) = peak::along(offsets);
+        let thirds = if samples == 3 {
+            [offsets[1], offsets[2]]
+        } else {
+            [1.0, 2.0].map(|third| peak::value_at(offsets, third / 3.0))
+        };
+        Sag { thirds, peak: if self.closed_form { peak.max(offset(at).abs()) } else { peak }, at }
+    }
+
+    /// Measures a whole triangle: its edges, and the largest distance anywhere.
+    pub fn triangle(&self, nodes: [&Node; 3]) -> ([Sag; 3], f64) {
+        let sags = [0, 1, 2].map(|side| self.edge(nodes[side], nodes[(side + 1) % 3]));
+        (sags, sags.iter().map(|sag| sag.peak).fold(self.interior(nodes, &sags).0, f64::max))
+    }
+
+    /// How far the straight path between two nodes' parameters strays from their chord, in any direction.
+    pub fn bow(&self, a: &Node, b: &Node) -> f64 {
+        distance_to_segment(self.surface.point(blend([a, b], [0.5, 0.5])), a.foot, b.foot)
     }
 
     /// The largest distance within a triangle, and the corners' weights there. `sags` are its edges', in order.
@@ -134,13 +153,27 @@ impl<'a> Gauge<'a> {
         if self.surface.is_developable() {
             return (0.0, CENTRE);
         }
-        // Where the quadratic that is zero at the corners and fits the edges' middles has its peak.
-        let [ab, bc, ca] = sags.map(|sag| sag.middle);
-        let weights = [bc * (ab + ca - bc), ca * (ab + bc - ca), ab * (bc + ca - ab)];
-        let total: f64 = weights.iter().sum();
-        let peak =
-            if weights.iter().all(|&weight| weight > 0.0) { weights.map(|weight| weight / total) } else { CENTRE };
-        let mut worst = (self.offset(nodes, peak).abs(), peak);
+        if let Surface::Torus { major: 0.0, .. } = self.surface {
+            // A triangle's deepest point in a sphere is the centre of the circle through its corners.
+            let [ab, bc, ca] = [0, 1, 2].map(|side| (nodes[side].foot - nodes[(side + 1) % 3].foot).norm_squared());
+            let weights = [bc * (ab + ca - bc), ca * (ab + bc - ca), ab * (bc + ca - ab)];
+            let weights = weights.map(|weight| weight / weights.iter().sum::<f64>());
+            return if weights.iter().all(|&weight| weight > 0.0) {
+                (self.offset(nodes, weights).abs(), weights)
+            } else {
+                (0.0, CENTRE)
+            };
+        }
+        let centre = self.offset(nodes, CENTRE);
+        let mut worst = (centre.abs(), CENTRE);
+        let largest = sags.iter().map(|sag| sag.peak).fold(worst.0, f64::max);
+        if self.closed_form || (largest > 0.6 * self.tolerance && worst.0 < self.tolerance) {
+            worst = peak::within(sags.map(|sag| sag.thirds), centre);
+            // The cubic is only a guide where the surface is more than cubic, so a near miss is looked at.
+            if self.closed_form || (worst.0 > 0.8 * self.tolerance && worst.0 > 1.05 * centre.abs()) {
+                worst.0 = worst.0.max(self.offset(nodes, worst.1).abs());
+            }
+        }
 
         let pieces = pieces_between(nodes[0], nodes[1]).perp(&pieces_between(nodes[0], nodes[2])).abs();
         let rows = if pieces > 2.0 { (pieces.sqrt().ceil() as usize + 2).min(MOST_SAMPLES / 2) } else { 0 };
@@ -170,7 +203,7 @@ impl<'a> Gauge<'a> {
         let normal = jet.normal().unwrap_or_default();
         let height = gap.dot(&normal);
         // Over a tight fold, the point may be near the surface while the fold's crest is far from the mesh.
-        let unfolded = nodes.iter().all(|node| node.point.pole.is_some() || node.normal.dot(&normal) > 0.5);
+        let unfolded = nodes.iter().all(|node| node.point.pole.is_some() || node.normal.dot(&normal) > 0.7);
         let to_mesh = || {
             let to_sides = (0..N).map(|i| distance_to_segment(jet.point, nodes[i].foot, nodes[(i + 1) % N].foot));
             to_sides.fold(gap.norm(), f64::min).copysign(height)
@@ -192,26 +225,21 @@ impl<'a> Gauge<'a> {
     }
 }
 
+/// Whether a triangle faces away from the surface's normal, or has no area. Straight lines in the parameters are
+/// curved in space, so a thin triangle can be either without being far from the surface.
+pub(super) fn is_folded(nodes: [&Node; 3]) -> bool {
+    let [a, b, c] = nodes.map(|node| node.point.position);
+    let normal: Vec3 = nodes.iter().filter(|node| node.point.pole.is_none()).map(|node| node.normal).sum();
+    (b - a).cross(&(c - a)).dot(&normal) <= 1e-8 * (b - a).norm_squared().max((c - a).norm_squared())
+        && a != b
+        && b != c
+        && c != a
+}
+
 fn pieces_between(a: &Node, b: &Node) -> Vec2 {
     let mut between = b.pieces - a.pieces;
     for pole in [a, b].into_iter().filter_map(|node| node.point.pole) {
         between[1 - pole.axis as usize] = 0.0;
     }
     between
-}
-
-/// The largest magnitude of a smooth function through four or more evenly spaced values, and where from 0 to 1 it is.
-fn peak_of(values: &[f64]) -> (f64, f64) {
-    let last = values.len() - 1;
-    let top = (1..last).max_by(|&a, &b| values[a].abs().total_cmp(&values[b].abs())).unwrap_or(1);
-    let first =
-        if values[top - 1].abs() > values[top + 1].abs() { top.saturating_sub(2) } else { top - 1 }.min(last - 3);
-    // The cubic through four of them, in Newton's form.
-    let [a, b, c, d] = [0, 1, 2, 3].map(|i| values[first + i]);
-    let (slope, bend, twist) = (b - a, (c - 2.0 * b + a) / 2.0, (d - 3.0 * (c - b) - a) / 6.0);
-    let cubic = |x: f64| (a + x * (slope + (x - 1.0) * (bend + (x - 2.0) * twist))).abs();
-    let near_top = (-4..=4).map(|eighths| (top - first) as f64 + f64::from(eighths) / 8.0);
-    let (peak, x) =
-        near_top.map(|x| (cubic(x), x)).fold((0.0, 1.5), |best, next| if next.0 > best.0 { next } else { best });
-    (peak, (first as f64 + x) / last as f64)
 }

@@ -13,11 +13,13 @@ mod gauge;
 mod orient;
 mod outline;
 mod patch;
+mod peak;
 mod polyline;
 mod preview;
 mod refine;
 mod rows;
 mod seam;
+mod sizing;
 
 use std::f64::consts::TAU;
 

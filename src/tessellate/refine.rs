@@ -8,8 +8,9 @@
 use std::collections::VecDeque;
 
 use super::chart::Point;
-use super::gauge::{Gauge, Node, Sag, blend, corners};
+use super::gauge::{Gauge, Node, Sag, blend, corners, is_folded};
 use super::polyline::ROUNDING_ALLOWANCE;
+use super::sizing::Sizing;
 use crate::geom::triangulation::{Location, next, previous};
 use crate::geom::{Metric, Triangulation, Vec2};
 
@@ -18,19 +19,6 @@ const AIM: f64 = 0.95;
 /// After this many points in front of one outline segment, it is the segment that is too long.
 const MOST_TRIES: u8 = 1;
 
-/// How large triangles may be, apart from the tolerance.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sizing {
-    /// The longest step in u and in v.
-    pub steps: Vec2,
-    /// Added to the curvature's metric, so that no direction has zero length.
-    pub floor: Metric,
-    /// The most vertices.
-    pub budget: usize,
-    /// Whether outline segments can still be split.
-    pub may_split: bool,
-}
-
 /// A refined face.
 pub(super) struct Refined {
     pub nodes: Vec<Node>,
@@ -38,6 +26,8 @@ pub(super) struct Refined {
     pub deviation: f64,
     /// Outline segments that must be split first, and into how many parts. The triangles are no use while there are any.
     pub too_long: Vec<([usize; 2], usize)>,
+    /// Triangles that face the wrong way because of their first side, which is an outline segment.
+    pub folded: Vec<[usize; 3]>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +57,9 @@ struct Refiner<'a> {
     /// For the outline segment that starts at each vertex, the points put in front of it.
     tries: Vec<u8>,
     too_long: Vec<([usize; 2], usize)>,
+    folded: Vec<[usize; 3]>,
+    /// How many more points may go in only to unfold triangles. Where the surface itself folds, none would do.
+    unfolding_left: usize,
 }
 
 /// Refines the `inside` triangles, whose vertices are `nodes`. `None` if the budget runs out.
@@ -80,9 +73,19 @@ pub(super) fn refine(
     // The triangulation's three far vertices come next in its numbering. No triangle of the face uses them.
     nodes.extend([nodes[0]; 3]);
     let states = inside.iter().map(|&inside| if inside { State::Unmeasured } else { State::Outside }).collect();
-    let tries = vec![0; nodes.len()];
-    let mut refiner =
-        Refiner { gauge, sizing, mesh, nodes, states, front: VecDeque::new(), tries, too_long: Vec::new() };
+    let (tries, unfolding_left) = (vec![0; nodes.len()], 16 + nodes.len() / 2);
+    let mut refiner = Refiner {
+        gauge,
+        sizing,
+        mesh,
+        nodes,
+        states,
+        front: VecDeque::new(),
+        tries,
+        too_long: Vec::new(),
+        folded: Vec::new(),
+        unfolding_left,
+    };
 
     let edges = (0..3 * inside.len())
         .filter(|edge| inside[edge / 3] && refiner.mesh.across(*edge).is_some_and(|twin| twin > *edge));
@@ -103,16 +106,13 @@ pub(super) fn refine(
             largest = largest.max(*deviation);
         }
     }
-    Some(Refined { nodes: refiner.nodes, triangles, deviation: largest, too_long: refiner.too_long })
-}
-
-impl Sizing {
-    /// The metric near some nodes, with every bound on size in it.
-    #[inline]
-    pub fn metric(&self, curvature: Metric) -> Metric {
-        let least = self.steps.map(|step| 1.0 / (step * step));
-        Metric { uu: curvature.uu.max(least.x), uv: curvature.uv, vv: curvature.vv.max(least.y) } + self.floor
-    }
+    Some(Refined {
+        nodes: refiner.nodes,
+        triangles,
+        deviation: largest,
+        too_long: refiner.too_long,
+        folded: refiner.folded,
+    })
 }
 
 #[inline]
@@ -175,6 +175,7 @@ impl Refiner<'_> {
             return;
         }
         match self.measure(self.mesh.corners(edges[0]), edges.map(Some)) {
+            Ok(_) if self.unfold(edges) => self.front.push_back(triangle),
             Ok(state) => self.accept(triangle, state),
             Err(Flaw::Outline(side)) => self.give_up(edges[side]),
             Err(Flaw::Side(side, _, excess)) if excess < 2.0 && self.flip_to_accept(edges[side]) => {}
@@ -188,6 +189,30 @@ impl Refiner<'_> {
         }
     }
 
+    /// Flips or splits the longest side of a triangle that faces the wrong way. Returns whether it did.
+    fn unfold(&mut self, edges: [usize; 3]) -> bool {
+        let nodes = self.nodes_of(self.mesh.corners(edges[0]));
+        if !is_folded(nodes) {
+            return false;
+        }
+        let length = |side: usize| (nodes[side].foot - nodes[(side + 1) % 3].foot).norm_squared();
+        let side = (0..3).fold(0, |longest, side| if length(side) > length(longest) { side } else { longest });
+        if self.mesh.across(edges[side]).is_none() {
+            if self.sizing.may_split && self.gauge.bow(nodes[side], nodes[(side + 1) % 3]) > 1.5 * self.gauge.allowed()
+            {
+                self.give_up(edges[side]);
+                return true;
+            }
+            self.folded.push(self.mesh.corners(edges[side]));
+            return false;
+        }
+        if self.unfolding_left == 0 {
+            return false;
+        }
+        self.unfolding_left -= 1;
+        self.flip_to_accept(edges[side]) || self.insert_at_flaw(edges, Flaw::Side(side, 0.5, 1.0))
+    }
+
     fn accept(&mut self, triangle: usize, state: State) {
         self.states[triangle] = state;
         let neighbours =
@@ -198,8 +223,7 @@ impl Refiner<'_> {
     /// Leaves the triangle as it is, with its true deviation, and asks for the segment to be split.
     fn give_up(&mut self, edge: usize) {
         let nodes = self.nodes_of(self.mesh.corners(edge - edge % 3));
-        let sags = [0, 1, 2].map(|side| self.gauge.edge(nodes[side], nodes[(side + 1) % 3]));
-        let deviation = sags.iter().map(|sag| sag.peak).fold(self.gauge.interior(nodes, &sags).0, f64::max);
+        let (sags, deviation) = self.gauge.triangle(nodes);
         if self.mesh.across(edge).is_none() {
             let ends = [self.mesh.from(edge), self.mesh.to(edge)];
             let [from, to] = corners(self.nodes_of(ends));
@@ -230,7 +254,7 @@ impl Refiner<'_> {
             if let Some(Some(twin)) = twins[side]
                 && let State::Accepted { sags: known, .. } = &self.states[twin / 3]
             {
-                sags[side] = known[twin % 3];
+                sags[side] = known[twin % 3].reversed();
                 continue;
             }
             sags[side] = self.gauge.edge(nodes[side], nodes[(side + 1) % 3]);
@@ -262,7 +286,7 @@ impl Refiner<'_> {
         let (Some(quad @ [a, b, c, d]), Some(twin)) = (self.mesh.quad(edge), self.mesh.across(edge)) else {
             return false;
         };
-        if !self.mesh.is_convex(quad) {
+        if !self.mesh.is_convex(quad) || is_folded(self.nodes_of([a, d, c])) || is_folded(self.nodes_of([b, c, d])) {
             return false;
         }
         let Ok(one) = self.measure([a, d, c], [Some(next(twin)), None, Some(previous(edge))]) else { return false };
@@ -350,7 +374,9 @@ impl Refiner<'_> {
         let is_far = metric.length_squared(far - middle) > 6.0 * metric.length_squared(up * ideal);
         let height = if is_far { ideal } else { ideal.min(to_centre) };
         let upright = height > 0.0 && metric.length_squared(up * height) > 0.2 * metric.length_squared(half);
-        (upright && height.is_finite()).then(|| middle + up * height)
+        // The triangulation goes on beyond a pole, but the surface does not.
+        let ([least, most], beyond) = (self.sizing.extent, middle + up * (1.3 * height));
+        (upright && least <= beyond && beyond <= most).then(|| middle + up * height)
     }
 
     /// Splits a triangle where it is worst. That always makes progress, though with less shapely triangles.

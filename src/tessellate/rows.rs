@@ -5,7 +5,7 @@
 
 use super::chart::Ring;
 use super::gauge::Gauge;
-use super::refine::Sizing;
+use super::sizing::Sizing;
 use crate::geom::{Vec2, round_pairs};
 
 /// The distances between rows, in units of the longest side. Rows of equal counts make equilateral triangles.

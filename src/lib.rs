@@ -23,5 +23,6 @@ pub mod formats;
 pub mod geom;
 pub mod mesh;
 mod parallel;
+pub mod render;
 pub mod scene;
 pub mod tessellate;

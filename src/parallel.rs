@@ -1,5 +1,9 @@
 //! Sharing work among threads where that pays.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rayon::prelude::*;
 
 /// Waking another thread costs some tens of microseconds.
@@ -14,4 +18,41 @@ pub fn map_range<T: Send>(count: usize, microseconds: f64, item: impl Fn(usize) 
     }
     let longest = (count as f64 * SHARE / microseconds) as usize + 1;
     (0..count).into_par_iter().with_max_len(longest).map(item).collect()
+}
+
+/// Does numbered pieces of work on all threads, and hands their results to `tell` in order until that fails.
+///
+/// Each thread has one piece in hand at most, which bounds the memory, and keeps one `scratch` for all of its pieces.
+pub fn in_order<Scratch, T: Send, E: Send>(
+    count: usize,
+    scratch: impl Fn() -> Scratch + Sync,
+    work: impl Fn(&mut Scratch, usize) -> T + Sync,
+    tell: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    let next = AtomicUsize::new(0);
+    let queue = Mutex::new((0, BTreeMap::new(), tell, Ok(())));
+    let lane = || {
+        let mut own = None;
+        while let number = next.fetch_add(1, Ordering::Relaxed)
+            && number < count
+        {
+            let result = work(own.get_or_insert_with(&scratch), number);
+            let (told, waiting, tell, state) = &mut *queue.lock().expect("no panic under the lock");
+            waiting.insert(number, result);
+            while state.is_ok()
+                && let Some(result) = waiting.remove(told)
+            {
+                *told += 1;
+                *state = tell(result);
+            }
+            if state.is_err() {
+                return;
+            }
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        (1..count.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| lane()));
+        lane();
+    });
+    queue.into_inner().expect("no panic under the lock").3
 }

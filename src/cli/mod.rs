@@ -8,6 +8,8 @@ mod job;
 mod output;
 mod plan;
 mod progress;
+mod render;
+mod textures;
 mod threads;
 
 use std::io::Write;
@@ -36,10 +38,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Draw a model as a picture, a line drawing or an animation
+    Render(Box<render::Render>),
     /// Write a model as a mesh file
     Convert(convert::Convert),
     /// Print a model's size, volume, closure and assembly tree
     Info(info::Info),
+    /// List the built-in textures
+    Textures(textures::Textures),
 }
 
 /// How a command ended, from best to worst. The numbers are those of diff(1).
@@ -57,6 +63,8 @@ pub fn main() -> ExitCode {
     let result = threads::start(cli.jobs).and_then(|()| match &cli.command {
         Command::Convert(command) => command.run(),
         Command::Info(command) => command.run(),
+        Command::Render(command) => command.run(),
+        Command::Textures(command) => command.run(),
     });
     let status = result.unwrap_or_else(|error| {
         say(&error_line(&error));

@@ -1,5 +1,6 @@
 //! The triangle mesh and what is computed from it.
 
+mod box_tree;
 mod buckets;
 mod edges;
 mod forest;
@@ -10,6 +11,7 @@ mod polygon;
 mod tree;
 mod weld;
 
+pub use box_tree::{BoxTree, Overlap};
 pub use buckets::Buckets;
 pub use edges::{Edge, Joint};
 pub use forest::Forest;

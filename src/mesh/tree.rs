@@ -29,7 +29,7 @@ pub struct Nearest {
 }
 
 /// A triangle's number and its centre, which 32 bits place well enough for sorting.
-type Item = (u32, [f32; 3]);
+pub(super) type Item = (u32, [f32; 3]);
 
 impl TriangleTree {
     /// There must be at least one triangle.
@@ -127,7 +127,7 @@ impl TriangleTree {
 }
 
 /// Orders the items of some leaves by halving them along their longest side, again and again.
-fn sort(items: &mut [Item], leaves: std::ops::Range<usize>, start_of: &(impl Fn(usize) -> usize + Sync)) {
+pub(super) fn sort(items: &mut [Item], leaves: std::ops::Range<usize>, start_of: &(impl Fn(usize) -> usize + Sync)) {
     if leaves.len() == 1 {
         // With ties settled by number, the tree does not depend on how the standard library selects.
         return items.sort_unstable_by_key(|item| item.0);

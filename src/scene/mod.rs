@@ -1,17 +1,24 @@
 //! What is read ([`Model`]) and what is drawn, written and measured ([`Scene`]).
 
+mod camera;
+mod explode;
+mod light;
 mod material;
 mod meshing;
 mod model;
 mod options;
+mod patterns;
 mod select;
 mod summary;
 mod texture;
 
+pub use camera::{Camera, Projection, View};
+pub use light::{Beam, Light, Source};
 pub use material::{Color, Material, MaterialId};
 pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
 pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
 pub use options::{MeshOptions, NormalMode, OptionError};
+pub use patterns::Pattern;
 pub use select::{NamePattern, SelectError};
 pub use summary::Summary;
 pub use texture::Texture;
@@ -53,4 +60,10 @@ pub struct MeshedPart {
     pub parameters: Vec<Vec2>,
     /// The mesh's edges; none unless they were among the [`Needs`].
     pub edges: Vec<Edge>,
+}
+
+/// Reads so many finite numbers, with commas between them.
+pub(crate) fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {
+    let numbers = text.split(',').map(|number| number.trim().parse().ok().filter(|x: &f64| x.is_finite()));
+    numbers.collect::<Option<Vec<f64>>>()?.try_into().ok()
 }

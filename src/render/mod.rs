@@ -1,0 +1,262 @@
+//! Scenes to pictures.
+//!
+//! A [`Renderer`] holds checked [`Options`] and the images that they name. It meshes a model as finely as the picture
+//! needs, and composes the result into a [`Picture`]: `layout` places the views and fits their cameras, and `stage`
+//! applies the options to materials. The picture is then drawn by `raster` and `shader` and written by `encode`, or
+//! drawn as vectors by `drawing`.
+//!
+//! ```
+//! # use facetry::{brep::Primitive, render, scene::{Geometry, MeshOptions, Model}};
+//! let brep = "cylinder:r=1,h=2".parse::<Primitive>()?.brep();
+//! let faces = brep.faces.len();
+//! let model = Model::of_part("cylinder", Geometry::Exact(brep), faces);
+//! let image = render::picture(model, &MeshOptions::default(), &render::Options::default())?;
+//! assert_eq!(image.dimensions(), (1280, 960));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod canvas;
+mod deviation;
+mod drawing;
+mod encode;
+mod hull;
+mod lanes;
+mod layout;
+mod lighting;
+mod marks;
+mod mipmap;
+mod occlusion;
+mod options;
+mod overlays;
+mod raster;
+mod shader;
+mod shadows;
+mod stage;
+mod tangents;
+mod text;
+mod uv_layout;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ValueEnum;
+pub use fearless_simd::Level;
+use image::RgbaImage;
+
+use self::canvas::Canvas;
+pub use self::encode::Format;
+use self::encode::Frames;
+use self::hull::Hull;
+use self::layout::Layout;
+use self::marks::Pens;
+use self::mipmap::{Content, Mipmap};
+pub use self::options::*;
+pub use self::raster::MAX_LAYERS;
+use self::stage::Stage;
+pub use self::text::write_text;
+use crate::scene::{
+    Camera, MeshError, MeshOptions, Model, Needs, NormalMode, Pattern, Projection, Scene, Texture, View,
+};
+
+/// Why there is no picture.
+#[derive(Debug, thiserror::Error)]
+pub enum RenderError {
+    /// An option is out of range, or does not go with another or with the model.
+    #[error("{0}")]
+    Option(String),
+    #[error("--{option} {}: {cause}; give {form}", .path.display())]
+    Image { option: &'static str, path: PathBuf, cause: String, form: &'static str },
+    #[error(transparent)]
+    Mesh(#[from] MeshError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// Meshes and draws a model.
+pub fn picture(model: Model, meshing: &MeshOptions, options: &Options) -> Result<RgbaImage, RenderError> {
+    let renderer = Renderer::new(options)?;
+    let panels =
+        renderer.mesh(model, meshing, |model, meshing, needs| Ok::<_, RenderError>(model.mesh(meshing, &needs)?))?;
+    Ok(renderer.compose(&panels)?.image())
+}
+
+/// A scene to draw, with its label for when it stands beside others.
+pub struct Panel {
+    pub label: String,
+    pub scene: Scene,
+}
+
+/// Checked options, and the images that they name.
+pub struct Renderer {
+    options: Options,
+    level: Level,
+    pens: Pens,
+    texture: Option<Arc<Mipmap>>,
+    normal_map: Option<Arc<Mipmap>>,
+    environment: Option<Arc<Mipmap>>,
+}
+
+impl Renderer {
+    pub fn new(options: &Options) -> Result<Self, RenderError> {
+        options.check()?;
+        let mut options = options.clone();
+        if options.inspects(Inspection::Uv) {
+            let top = View::from_direction(crate::geom::Vec3::z());
+            (options.view, options.projection, options.eye) = (vec![top], Some(Projection::Orthographic), None);
+            options.edges.get_or_insert(Edges::Mesh);
+        }
+        if options.inspects(Inspection::Uv) || options.inspects(Inspection::Deviation) {
+            options.shading.get_or_insert(Shading::Unlit);
+        }
+        let load = |option, path: &Option<PathBuf>, content| {
+            path.as_deref()
+                .map(|path| Ok::<_, RenderError>(Arc::new(Mipmap::new(&load_texture(option, path)?, content))))
+                .transpose()
+        };
+        Ok(Self {
+            texture: load("texture", &options.texture, Content::Colors)?,
+            normal_map: load("normal-map", &options.normal_map, Content::Data)?,
+            environment: load("environment", &options.environment, Content::Colors)?,
+            pens: Pens::new(&options),
+            level: Level::new(),
+            options,
+        })
+    }
+
+    /// Uses other vector instructions than the best that the processor has. The pictures stay the same.
+    pub fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Refuses a format that cannot hold what the options ask for.
+    pub fn check(&self, format: Format) -> Result<(), RenderError> {
+        let options = &self.options;
+        let cause = match format {
+            Format::Png | Format::Jpg | Format::Svg if options.turntable.is_some() => {
+                "--turntable needs a .gif or .apng file"
+            }
+            Format::Jpg if options.background().is_none() => {
+                "JPEG has no transparency; write a .png, or give --background a colour"
+            }
+            Format::Svg if options.style() == Style::Shaded => {
+                "SVG is for line drawings; give --style hidden-line or wireframe"
+            }
+            Format::Svg if options.stereo == Some(Stereo::Anaglyph) => "an anaglyph cannot be an SVG drawing",
+            _ => return Ok(()),
+        };
+        Err(RenderError::Option(cause.into()))
+    }
+
+    /// Meshes a model as its picture needs, once for each mode of normals. `mesh` stands for [`Model::mesh`].
+    pub fn mesh<E: From<RenderError>>(
+        &self,
+        mut model: Model,
+        meshing: &MeshOptions,
+        mut mesh: impl FnMut(Model, &MeshOptions, Needs) -> Result<Scene, E>,
+    ) -> Result<Vec<Panel>, E> {
+        let options = &self.options;
+        let modes = if meshing.normals.is_empty() { &[NormalMode::Analytic] } else { &meshing.normals[..] };
+        let labels: Vec<String> =
+            modes.iter().filter_map(|mode| Some(mode.to_possible_value()?.get_name().into())).collect();
+        if let Some(factor) = options.explode.filter(|&factor| factor > 0.0) {
+            model.explode(factor);
+        }
+        let needs = self.needs(&model, meshing, &labels)?;
+        let models = std::iter::repeat_n(model, modes.len());
+        let panel = |((model, &mode), label)| {
+            let scene = mesh(model, &MeshOptions { normals: vec![mode], ..meshing.clone() }, needs.clone())?;
+            Ok(Panel {
+                label,
+                scene: if options.inspects(Inspection::Uv) { uv_layout::flatten(&scene) } else { scene },
+            })
+        };
+        models.zip(modes).zip(labels).map(panel).collect()
+    }
+
+    fn needs(&self, model: &Model, meshing: &MeshOptions, labels: &[String]) -> Result<Needs<'static>, RenderError> {
+        let options = &self.options;
+        let exact = model.parts.iter().any(|part| matches!(part.geometry, crate::scene::Geometry::Exact(_)));
+        if options.inspects(Inspection::Deviation) && !exact {
+            return Err(RenderError::Option("--inspect deviation needs exact surfaces: a STEP file or a shape".into()));
+        }
+        let mut tolerances = None;
+        if exact && meshing.tolerance.is_none() && !options.inspects(Inspection::Uv) {
+            let hull = Hull::of_model(model);
+            if hull.bounds.diagonal() > 0.0 {
+                let layout = Layout::new(options, &hull, labels)?;
+                let tolerance = |instance| layout.tolerance(options, &hull.instance_bounds(instance), &hull.bounds);
+                tolerances = Some(model.instances.iter().map(tolerance).collect());
+            }
+        }
+        let textured = |material: &crate::scene::Material| material.texture.is_some() || material.normal_map.is_some();
+        let uvs = self.texture.is_some() || self.normal_map.is_some() || model.materials.iter().any(textured);
+        Ok(Needs {
+            normals: true,
+            uvs: uvs || options.inspects(Inspection::Uv) || options.inspects(Inspection::Deviation),
+            edges: options.edges() != Edges::None || options.inspects(Inspection::Defects),
+            tolerances,
+            ..Needs::default()
+        })
+    }
+
+    /// Lays out the views of some scenes, which share the cameras that fit the first. Their meshes need normals and,
+    /// for lines, edges: see [`Needs`].
+    pub fn compose<'a>(&'a self, panels: &'a [Panel]) -> Result<Picture<'a>, RenderError> {
+        let stages: Vec<Stage> = panels.iter().map(|panel| Stage::new(self, &panel.scene)).collect();
+        let hull =
+            stages.first().map(|stage| &stage.hull).filter(|hull| !hull.bounds.is_empty()).ok_or(MeshError::Empty)?;
+        let labels: Vec<String> = panels.iter().map(|panel| panel.label.clone()).collect();
+        Ok(Picture { layout: Layout::new(&self.options, hull, &labels)?, stages })
+    }
+}
+
+/// Scenes with their cameras, ready to be drawn.
+pub struct Picture<'a> {
+    stages: Vec<Stage<'a>>,
+    layout: Layout,
+}
+
+impl Picture<'_> {
+    /// The camera of each view, which may be replaced.
+    pub fn cameras(&mut self) -> impl Iterator<Item = &mut Camera> {
+        self.layout.shots.iter_mut().map(|shot| &mut shot.camera)
+    }
+
+    /// The pixels; of a turntable, those of its first frame.
+    pub fn image(&self) -> RgbaImage {
+        Canvas::new(&self.stages, &self.layout, 0.0).image()
+    }
+
+    pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<(), RenderError> {
+        let renderer = self.stages[0].renderer;
+        renderer.check(format)?;
+        let count = renderer.options.turntable.unwrap_or(1) as usize;
+        // The camera goes clockwise, so that the model turns the positive way about Z.
+        let make = |frame: usize| Canvas::new(&self.stages, &self.layout, -360.0 * frame as f64 / count as f64);
+        let frames = Frames { count, make: &make };
+        Ok(match format {
+            Format::Png | Format::Apng => encode::write_png(&frames, out),
+            Format::Gif => encode::write_gif(&frames, out),
+            Format::Jpg => encode::write_jpeg(&make(0), out),
+            Format::Svg => out.write_all(drawing::svg(&self.stages, &self.layout).as_bytes()),
+        }?)
+    }
+}
+
+/// The image file at a path or, for `--texture` where there is none, the built-in texture of that name.
+pub fn load_texture(option: &'static str, path: &Path) -> Result<Texture, RenderError> {
+    let pattern =
+        path.to_str().filter(|_| option == "texture" && !path.is_file()).and_then(|name| name.parse::<Pattern>().ok());
+    if let Some(pattern) = pattern {
+        return Ok(pattern.texture());
+    }
+    let form = if option == "texture" {
+        "a PNG or JPEG file, or a name that `facetry textures` lists"
+    } else {
+        "a PNG or JPEG file"
+    };
+    let error = |cause: String| RenderError::Image { option, path: path.into(), cause, form };
+    Texture::decode(&std::fs::read(path).map_err(|cause| error(cause.to_string()))?)
+        .map_err(|cause| error(cause.to_string()))
+}

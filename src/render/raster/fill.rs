@@ -1,0 +1,239 @@
+//! Which triangle is nearest at each sample of a tile.
+//!
+//! A pixel has four samples on a rotated grid, each on a row of its own. A triangle is filled row by row between its
+//! edges, so a sliver costs its height and not the area of its box. Two triangles compute a shared edge from the same
+//! numbers in the same way, and a span holds its left end but not its right, so no sample is missed or hit twice.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x16, mask32x16, u32x16};
+
+use super::clip::Point;
+use super::project::area;
+use crate::render::lanes::floor;
+
+/// Where a pixel's samples lie in it.
+pub const SAMPLE_X: [f32; 4] = [0.375, 0.875, 0.125, 0.625];
+pub const SAMPLE_Y: [f32; 4] = [0.125, 0.375, 0.625, 0.875];
+/// How many pixels are filled at once.
+pub const STEP: usize = 4;
+/// The most translucent surfaces that are kept at a sample. Farther ones are left out.
+pub const MAX_LAYERS: usize = 64;
+
+/// A rectangle of the picture, which may reach beyond it.
+#[derive(Clone, Default)]
+pub struct Window {
+    pub columns: Range<i32>,
+    pub rows: Range<i32>,
+}
+
+/// A triangle that is ready to be filled.
+pub struct Triangle {
+    /// From the top down.
+    corners: [Point; 3],
+    /// Columns per row, along the long edge and the upper and lower short ones.
+    slopes: [f32; 3],
+    /// Nearness per column and per row.
+    pub gradient: [f32; 2],
+    pub area: f32,
+    pub id: u32,
+}
+
+impl Triangle {
+    #[inline(always)]
+    pub fn new([mut a, mut b, mut c]: [Point; 3], id: u32) -> Self {
+        (a, b) = if b[1] < a[1] { (b, a) } else { (a, b) };
+        (b, c) = if c[1] < b[1] { (c, b) } else { (b, c) };
+        (a, b) = if b[1] < a[1] { (b, a) } else { (a, b) };
+        let slope = |from: Point, to: Point| (to[0] - from[0]) / (to[1] - from[1]).max(1e-20);
+        let area = area(&[a, b, c]);
+        let factor = if area.abs() > 1e-12 { area.recip() } else { 0.0 };
+        let [ab, ac] = [b, c].map(|point| [0, 1, 2].map(|axis| f64::from(point[axis]) - f64::from(a[axis])));
+        let gradient = [ac[2] * ab[1] - ab[2] * ac[1], ab[2] * ac[0] - ac[2] * ab[0]].map(|x| (x * factor) as f32);
+        Self {
+            corners: [a, b, c],
+            slopes: [slope(a, c), slope(a, b), slope(b, c)],
+            gradient,
+            area: area.abs() as f32,
+            id,
+        }
+    }
+
+    /// The least and greatest column that it reaches within some rows.
+    #[inline(always)]
+    pub fn reach(&self, rows: &Range<i32>) -> (f32, f32) {
+        let ([a, b, c], [long, upper, lower]) = (self.corners, self.slopes);
+        let (top, bottom) = (a[1].max(rows.start as f32), c[1].min(rows.end as f32));
+        let short = |y: f32| if y < b[1] { a[0] + (y - a[1]) * upper } else { b[0] + (y - b[1]) * lower };
+        let middle = short(b[1].max(top).min(bottom));
+        let columns = [a[0] + (top - a[1]) * long, a[0] + (bottom - a[1]) * long, short(top), short(bottom)];
+        columns.into_iter().fold((middle, middle), |(least, most), x| (least.min(x), most.max(x)))
+    }
+
+    /// Calls `fill` for each row of a window that it has samples in.
+    #[inline(always)]
+    fn for_each_span<S: Simd>(&self, simd: S, window: &Window, mut fill: impl FnMut(Span<S>)) {
+        let ([a, b, c], [long, upper, lower]) = (self.corners, self.slopes);
+        let (sample_x, sample_y) = (f32x4::simd_from(simd, SAMPLE_X), f32x4::simd_from(simd, SAMPLE_Y));
+        let (left, right) = (window.columns.start as f32, window.columns.end as f32);
+        for row in floor(a[1]).max(window.rows.start)..(floor(c[1]) + 1).min(window.rows.end) {
+            let y = sample_y + row as f32;
+            let down = y - a[1];
+            let one = down * long + a[0];
+            let other = y.simd_lt(b[1]).select(down * upper + a[0], (y - b[1]) * lower + b[0]);
+            let starts = (one.min(other) - sample_x).ceil().max(left);
+            let ends = (one.max(other) - sample_x).ceil().min(right);
+            let filled = starts.simd_lt(ends) & y.simd_ge(a[1]) & y.simd_lt(c[1]);
+            if !filled.any_true() {
+                continue;
+            }
+            let ends = filled.select(ends, f32x4::splat(simd, left));
+            let (first, last) = (filled.select(starts, f32x4::splat(simd, right)).reduce_min(), ends.reduce_max());
+            let nearness = (sample_x + (first - a[0])) * self.gradient[0] + down * self.gradient[1] + a[2];
+            fill(Span {
+                row: (row - window.rows.start) as usize,
+                columns: (first - left) as i32 as usize..(last - left) as i32 as usize,
+                starts: f32x16::block_splat(starts - first),
+                ends: f32x16::block_splat(ends - first),
+                nearness: f32x16::block_splat(nearness),
+                slope: self.gradient[0],
+            });
+        }
+    }
+}
+
+/// A triangle's samples in one row of pixels.
+struct Span<S: Simd> {
+    /// In the window.
+    row: usize,
+    columns: Range<usize>,
+    /// For each sample of a pixel, counted from the first column.
+    starts: f32x16<S>,
+    ends: f32x16<S>,
+    /// In the first column, and its change from one to the next.
+    nearness: f32x16<S>,
+    slope: f32,
+}
+
+impl<S: Simd> Span<S> {
+    /// The column of each sample of the first step.
+    #[inline(always)]
+    fn offsets(&self) -> f32x16<S> {
+        const OFFSETS: [f32; 16] = [0., 0., 0., 0., 1., 1., 1., 1., 2., 2., 2., 2., 3., 3., 3., 3.];
+        OFFSETS.simd_into(self.starts.simd)
+    }
+
+    /// Which samples of a step are covered, and how near each is.
+    #[inline(always)]
+    fn at(&self, offsets: f32x16<S>) -> (mask32x16<S>, f32x16<S>) {
+        (offsets.simd_ge(self.starts) & offsets.simd_lt(self.ends), offsets * self.slope + self.nearness)
+    }
+}
+
+/// One surface at each sample of a window. Nearness 0 and id 0 mean none.
+#[derive(Default)]
+pub struct Layer {
+    pub nearness: Vec<[f32; 4]>,
+    pub ids: Vec<[u32; 4]>,
+    /// For each row, the columns that are not empty.
+    pub touched: Vec<Range<usize>>,
+    pub stride: usize,
+}
+
+const UNTOUCHED: Range<usize> = Range { start: usize::MAX, end: 0 };
+
+impl Layer {
+    pub fn new([width, height]: [usize; 2]) -> Self {
+        let stride = width + STEP;
+        let (nearness, ids) = (vec![[0.0; 4]; stride * height], vec![[0; 4]; stride * height]);
+        Self { nearness, ids, touched: vec![UNTOUCHED; height], stride }
+    }
+
+    pub fn clear(&mut self) {
+        for (row, touched) in self.touched.iter_mut().enumerate().filter(|(_, touched)| touched.start < touched.end) {
+            let pixels = row * self.stride + touched.start..row * self.stride + touched.end;
+            self.nearness[pixels.clone()].fill([0.0; 4]);
+            self.ids[pixels].fill([0; 4]);
+            *touched = UNTOUCHED;
+        }
+    }
+
+    /// The samples of some columns of a row, in whole steps.
+    #[inline(always)]
+    fn steps(&mut self, row: usize, columns: &Range<usize>) -> impl Iterator<Item = (&mut [f32; 16], &mut [u32; 16])> {
+        let touched = &mut self.touched[row];
+        *touched = touched.start.min(columns.start)..touched.end.max(columns.end);
+        let first = row * self.stride + columns.start;
+        let pixels = first..first + (columns.end - columns.start).next_multiple_of(STEP);
+        let nearness = self.nearness[pixels.clone()].as_flattened_mut().as_chunks_mut().0;
+        nearness.iter_mut().zip(self.ids[pixels].as_flattened_mut().as_chunks_mut().0)
+    }
+
+    /// Puts a triangle at the samples where it is nearer than what is there even when multiplied by `handicap`.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, simd: S, window: &Window, triangle: &Triangle, handicap: f32) {
+        let id = u32x16::splat(simd, triangle.id);
+        triangle.for_each_span(
+            simd,
+            window,
+            #[inline(always)]
+            |span| {
+                let mut offsets = span.offsets();
+                for (nearest, ids) in self.steps(span.row, &span.columns) {
+                    let ((covered, nearness), before) = (span.at(offsets), f32x16::simd_from(simd, *nearest));
+                    let wins = covered & (nearness * handicap).simd_gt(before);
+                    *nearest = *wins.select(nearness, before);
+                    *ids = *wins.select(id, u32x16::simd_from(simd, *ids));
+                    offsets += STEP as f32;
+                }
+            },
+        );
+    }
+
+    /// Sorts a translucent triangle into `layers`, nearest first, at the samples where this layer does not hide it.
+    /// Returns how many layers it reached.
+    #[inline(always)]
+    pub fn insert<S: Simd>(
+        &self,
+        simd: S,
+        window: &Window,
+        triangle: &Triangle,
+        handicap: f32,
+        layers: &mut Vec<Self>,
+    ) -> usize {
+        let mut deepest = 0;
+        triangle.for_each_span(
+            simd,
+            window,
+            #[inline(always)]
+            |span| {
+                let mut offsets = span.offsets();
+                for column in span.columns.clone().step_by(STEP) {
+                    let at = span.row * self.stride + column;
+                    let (covered, nearness) = span.at(offsets);
+                    let opaque = f32x16::from_slice(simd, self.nearness[at..at + STEP].as_flattened());
+                    let seen = covered & (nearness * handicap).simd_gt(opaque);
+                    let mut carried =
+                        (seen.select(nearness, f32x16::splat(simd, 0.0)), u32x16::splat(simd, triangle.id));
+                    let mut depth = 0;
+                    while depth < MAX_LAYERS && carried.0.simd_gt(0.0).any_true() {
+                        if depth == layers.len() {
+                            layers.push(Self::new([self.stride - STEP, self.touched.len()]));
+                        }
+                        for (nearest, ids) in layers[depth].steps(span.row, &(column..column + STEP)) {
+                            let kept = (f32x16::simd_from(simd, *nearest), u32x16::simd_from(simd, *ids));
+                            let wins = (carried.0 * handicap).simd_gt(kept.0);
+                            (*nearest, *ids) = (*wins.select(carried.0, kept.0), *wins.select(carried.1, kept.1));
+                            carried = (wins.select(kept.0, carried.0), wins.select(kept.1, carried.1));
+                        }
+                        depth += 1;
+                    }
+                    deepest = deepest.max(depth);
+                    offsets += STEP as f32;
+                }
+            },
+        );
+        deepest
+    }
+}

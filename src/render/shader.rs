@@ -1,0 +1,268 @@
+//! From points on surfaces to colours: light, mirrored surroundings, occlusion and depth cueing, then the encoding.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, i32x8, u32x8};
+
+use super::lanes::{LANES, Triple, load, power, saturate, store, turns};
+use super::layout::Shot;
+use super::lighting::{Finish, Lighting, narrow};
+use super::occlusion::Occlusion;
+use super::options::{Inspection, Options, Shading};
+use super::stage::{GROUND, Look, Stage};
+use crate::geom::Transform;
+use crate::scene::{Camera, Color};
+
+/// The most fragments that are shaded together, with room for stores that overshoot.
+pub const CAPACITY: usize = 1312;
+/// How much of the background a full shadow on the ground takes away.
+const GROUND_SHADE: f32 = 0.5;
+/// How far the farthest point fades with depth cueing.
+const FADE: f32 = 0.8;
+const ZEBRA_STRIPES: f32 = 12.0;
+
+/// Points on surfaces, a plane for each property.
+pub struct Fragments {
+    /// In view space and of any length. With Gouraud shading, the light instead.
+    pub normal: [[f32; CAPACITY]; 3],
+    /// Column, row and nearness.
+    pub place: [[f32; CAPACITY]; 3],
+    /// Multiplies the look's colour and opacity, where the stage is detailed.
+    pub tint: [[f32; CAPACITY]; 4],
+    pub look: [u32; CAPACITY],
+    /// The result: linear, premultiplied RGBA.
+    pub color: [[f32; CAPACITY]; 4],
+}
+
+/// How amounts of light are stored in a picture.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    /// `None` for the sRGB curve.
+    gamma: Option<f32>,
+    /// Linear and premultiplied.
+    pub background: [f32; 4],
+}
+
+impl Encoding {
+    pub fn new(options: &Options) -> Self {
+        let gamma =
+            if options.shading() == Shading::Normals { Some(1.0) } else { options.gamma.map(|gamma| gamma as f32) };
+        let decode = |color: Color| gamma.map_or(color.linear(), |gamma| color.0.map(|x| libm::powf(x, gamma)));
+        let background =
+            options.background().map(decode).map_or([0.0; 4], |[red, green, blue]| [red, green, blue, 1.0]);
+        Self { gamma, background }
+    }
+
+    /// Turns eight premultiplied colours into pixels with straight alpha.
+    #[inline(always)]
+    pub fn encode<S: Simd, const N: usize>(&self, simd: S, planes: &[[f32; N]; 4], at: usize, pixels: &mut [u32]) {
+        let (mut color, mut alpha) = (Triple::load(simd, planes, at), u32x8::splat(simd, 255));
+        if self.background[3] == 0.0 {
+            let coverage = load(simd, &planes[3], at);
+            alpha = byte(coverage);
+            color = color * alpha.simd_gt(0).select(1.0 / coverage, f32x8::splat(simd, 0.0));
+        }
+        let packed = self.channel(color.0) | self.channel(color.1) << 8 | self.channel(color.2) << 16 | alpha << 24;
+        packed.store_slice(&mut pixels[at..at + LANES]);
+    }
+
+    #[inline(always)]
+    fn channel<S: Simd>(&self, light: f32x8<S>) -> u32x8<S> {
+        let light = saturate(light);
+        let curved = power(light, f32x8::splat(light.simd, 1.0 / self.gamma.unwrap_or(2.4)));
+        byte(match self.gamma {
+            Some(_) => light.simd_gt(0.0).select(curved, light),
+            None => light.simd_gt(0.003_130_8).select(curved * 1.055 - 0.055, light * 12.92),
+        })
+    }
+}
+
+#[inline(always)]
+fn byte<S: Simd>(share: f32x8<S>) -> u32x8<S> {
+    (saturate(share) * 255.0 + 0.5).to_int::<i32x8<S>>().bitcast()
+}
+
+/// Everything that colours one shot.
+pub struct Shader<'a> {
+    pub stage: &'a Stage<'a>,
+    pub camera: Camera,
+    pub shading: Shading,
+    pub lighting: Lighting,
+    pub encoding: Encoding,
+    /// Whether a flat face has one colour all over.
+    pub uniform: bool,
+    occlusion: Option<Occlusion>,
+    /// The nearness of the model's nearest point, and the fading for each unit farther.
+    cue: Option<[f32; 2]>,
+    /// The rows of the turn from view space to the world.
+    to_world: [[f32; 3]; 3],
+}
+
+impl<'a> Shader<'a> {
+    pub fn new(stage: &'a Stage<'a>, shot: &Shot) -> Self {
+        let (options, camera) = (&stage.renderer.options, shot.camera);
+        let [start, end] = shot.viewport.corners();
+        let pixels = (stage.hull.bounds.diagonal() * camera.scale).min(2.0 * (end - start).max());
+        let lighting = Lighting::new(stage, &camera, pixels);
+        let occlusion = options.ambient_occlusion.then(|| Occlusion::new(stage, &camera, &shot.viewport));
+        let cue = options.depth_cue.then(|| {
+            let extent = stage.hull.extent(&camera, &Transform::IDENTITY);
+            // With the eye among the parts, fading starts halfway to the target.
+            let nearest = extent.max.z.min(2.0);
+            [nearest as f32, FADE / (nearest - extent.min.z).max(1e-4) as f32]
+        });
+        let uniform = !lighting.varies() && occlusion.is_none() && cue.is_none();
+        let to_world = [0, 1, 2].map(|axis| narrow(camera.rotation.column(axis).into()));
+        let shading = if options.inspects(Inspection::Zebra) { Shading::Phong } else { options.shading() };
+        Self { stage, camera, shading, lighting, encoding: Encoding::new(options), uniform, occlusion, cue, to_world }
+    }
+
+    /// How much of a line's ink is left by depth cueing.
+    #[inline]
+    pub fn clarity(&self, nearness: f32) -> f32 {
+        self.cue.map_or(1.0, |[nearest, rate]| 1.0 - ((nearest - nearness) * rate).clamp(0.0, FADE))
+    }
+
+    /// Colours the first `count` fragments.
+    #[inline(always)]
+    pub fn shade<S: Simd>(&self, simd: S, fragments: &mut Fragments, count: usize) {
+        let last = fragments.look[count - 1];
+        fragments.look[count..count + LANES].fill(last);
+        for at in (0..count).step_by(LANES) {
+            let (color, alpha) = self.shade_lanes(simd, fragments, at);
+            color.store(&mut fragments.color, at);
+            store(alpha, &mut fragments.color[3], at);
+        }
+    }
+
+    #[inline(always)]
+    fn shade_lanes<S: Simd>(&self, simd: S, fragments: &Fragments, at: usize) -> (Triple<S>, f32x8<S>) {
+        let (renderer, one) = (self.stage.renderer, f32x8::splat(simd, 1.0));
+        let looks = u32x8::from_slice(simd, &fragments.look[at..at + LANES]);
+        let (given, place) = (Triple::load(simd, &fragments.normal, at), Triple::load(simd, &fragments.place, at));
+        let position = if self.uniform { Triple::splat(simd, [0.0; 3]) } else { self.position(place) };
+        let open = self.open(place);
+        let on_ground = looks.simd_eq(GROUND);
+        if on_ground.all_true() {
+            return self.ground(position, open);
+        }
+
+        let (mut finish, mut alpha) = gather(&self.stage.looks, looks);
+        let mut tint = Triple::grey(one);
+        if self.stage.detailed {
+            tint = Triple::load(simd, &fragments.tint, at);
+            (finish.diffuse, finish.ambient) = (finish.diffuse * tint, finish.ambient * tint);
+            alpha *= load(simd, &fragments.tint[3], at);
+        }
+        let normal = given.unit();
+        let mut color = match self.shading {
+            Shading::Phong | Shading::Flat => self.lighting.shade(position, normal, &finish),
+            Shading::Gouraud => given * tint,
+            Shading::Unlit => finish.diffuse,
+            Shading::Normals => (normal.mapped(&self.to_world) + Triple::grey(one)) * (one * 0.5),
+        };
+        if renderer.options.inspects(Inspection::Zebra) {
+            let wave = turns_of_height(self.lighting.reflection(position, normal)) * (2.0 * ZEBRA_STRIPES);
+            let stripe = saturate(((wave - wave.floor() - 0.5).abs() - 0.25) * 24.0 + 0.5);
+            color = (color * (one * 0.04)).towards(color * (one * 0.4) + Triple::grey(one * 0.65), stripe);
+        } else if let Some(environment) = &renderer.environment
+            && matches!(self.shading, Shading::Phong | Shading::Flat)
+        {
+            let ray = self.lighting.reflection(position, normal).mapped(&self.to_world);
+            // The image is seen from within, with +Y in its middle. Its top and bottom do not wrap.
+            let edge = 0.5 / environment.size()[1];
+            let height = saturate(turns(ray.2, (ray.0 * ray.0 + ray.1 * ray.1).sqrt()) * 2.0 + 0.5);
+            let uv = [turns(ray.0, ray.1) + 0.5, height.max(edge).min(1.0 - edge)];
+            let [red, green, blue, _] = environment.sample(uv, one, LANES);
+            // As on a metal, the reflection takes the hue of the surface.
+            let hue = finish.diffuse * (1.0 / finish.diffuse.0.max(finish.diffuse.1).max(finish.diffuse.2).max(1e-6));
+            let share = renderer.options.reflectivity.unwrap_or(0.7) as f32;
+            color = color.towards(Triple(red, green, blue) * hue, one * share);
+        }
+        color = color * open;
+        if let Some([nearest, rate]) = self.cue {
+            let [red, green, blue, opaque] = self.encoding.background;
+            let haze = Triple::splat(simd, if opaque > 0.0 { [red, green, blue] } else { [1.0; 3] });
+            color = color.towards(haze, saturate((nearest - place.2) * rate).min(FADE));
+        }
+        color = Triple(saturate(color.0), saturate(color.1), saturate(color.2)) * alpha;
+        if on_ground.any_true() {
+            let (floor, cover) = self.ground(position, open);
+            color = Triple(
+                on_ground.select(floor.0, color.0),
+                on_ground.select(floor.1, color.1),
+                on_ground.select(floor.2, color.2),
+            );
+            alpha = on_ground.select(cover, alpha);
+        }
+        (color, alpha)
+    }
+
+    /// The point of view space at a column, row and nearness.
+    #[inline(always)]
+    fn position<S: Simd>(&self, Triple(column, row, nearness): Triple<S>) -> Triple<S> {
+        let camera = &self.camera;
+        let ahead = (nearness - 1.0) * camera.nearing().recip() as f32;
+        let w = 1.0 / (ahead * camera.convergence as f32 + 1.0);
+        let (z, size) = (ahead * w, w * camera.scale.recip() as f32);
+        let x = (column - camera.centre.x as f32) * size + z * camera.shear.x as f32;
+        Triple(x, (camera.centre.y as f32 - row) * size + z * camera.shear.y as f32, z)
+    }
+
+    #[inline(always)]
+    fn open<S: Simd>(&self, place: Triple<S>) -> f32x8<S> {
+        let mut open = [1.0; LANES];
+        if let Some(occlusion) = &self.occlusion {
+            for (lane, open) in open.iter_mut().enumerate() {
+                *open = occlusion.open(place.0[lane], place.1[lane], place.2[lane]);
+            }
+        }
+        open.simd_into(place.0.simd)
+    }
+
+    /// The ground is the background, darkened where light does not reach it.
+    #[inline(always)]
+    fn ground<S: Simd>(&self, position: Triple<S>, open: f32x8<S>) -> (Triple<S>, f32x8<S>) {
+        let (simd, [red, green, blue, alpha]) = (open.simd, self.encoding.background);
+        let up = Triple::splat(simd, self.to_world[2]);
+        let left = saturate((1.0 - (1.0 - self.lighting.unshadowed(position, up)) * GROUND_SHADE) * open);
+        (Triple::splat(simd, [red, green, blue]) * left, 1.0 - left * (1.0 - alpha))
+    }
+}
+
+/// How far unit vectors point up the picture, in turns.
+#[inline(always)]
+fn turns_of_height<S: Simd>(ray: Triple<S>) -> f32x8<S> {
+    turns(ray.1, (ray.0 * ray.0 + ray.2 * ray.2).sqrt())
+}
+
+/// The finish and opacity of each lane's look.
+#[inline(always)]
+pub fn gather<S: Simd>(looks: &[Look], numbers: u32x8<S>) -> (Finish<S>, f32x8<S>) {
+    let simd = numbers.simd;
+    let first = &looks[numbers[0] as usize];
+    let mut finish = Finish {
+        diffuse: Triple::splat(simd, first.diffuse),
+        ambient: Triple::splat(simd, first.ambient),
+        specular: Triple::splat(simd, first.specular),
+        shininess: f32x8::splat(simd, first.shininess),
+    };
+    let mut opacity = f32x8::splat(simd, first.opacity);
+    let mut others = numbers.simd_ne(numbers[0]).to_bitmask();
+    while others != 0 {
+        let number = numbers[others.trailing_zeros() as usize % LANES];
+        let (look, lanes) = (&looks[number as usize], numbers.simd_eq(number));
+        others &= !lanes.to_bitmask();
+        for (triple, [x, y, z]) in [
+            (&mut finish.diffuse, look.diffuse),
+            (&mut finish.ambient, look.ambient),
+            (&mut finish.specular, look.specular),
+        ] {
+            triple.0 = lanes.select(f32x8::splat(simd, x), triple.0);
+            triple.1 = lanes.select(f32x8::splat(simd, y), triple.1);
+            triple.2 = lanes.select(f32x8::splat(simd, z), triple.2);
+        }
+        finish.shininess = lanes.select(f32x8::splat(simd, look.shininess), finish.shininess);
+        opacity = lanes.select(f32x8::splat(simd, look.opacity), opacity);
+    }
+    (finish, opacity)
+}

@@ -1,0 +1,183 @@
+//! A scene made ready for any camera: each option applied to its materials, and the lines that are not edges.
+
+use std::sync::{Arc, LazyLock};
+
+use super::deviation::Deviation;
+use super::hull::Hull;
+use super::marks::Pen;
+use super::mipmap::{Content, Mipmap};
+use super::options::{Inspection, Shading};
+use super::{Renderer, overlays, tangents};
+use crate::geom::{Bounds, Transform, Vec3};
+use crate::mesh::{BoxTree, Mesh};
+use crate::parallel;
+use crate::scene::{Color, Material, MaterialId, MeshedPart, Scene, Texture};
+
+/// For parts without a colour: a light, cool grey.
+const STEEL: Color = Color::from_bytes([0xbe, 0xc7, 0xd3]);
+const SHEEN: [f32; 3] = [0.14; 3];
+const SHININESS: f32 = 24.0;
+/// The least light that a surface reflects in the studio. The faces and edges of a black part would merge without it.
+const DARKEST: f32 = 0.055;
+
+/// The looks that come before those of the scene's materials.
+pub const GROUND: u32 = 0;
+pub const INSIDE: u32 = 1;
+
+/// A material, in linear light.
+pub struct Look {
+    pub diffuse: [f32; 3],
+    pub ambient: [f32; 3],
+    pub specular: [f32; 3],
+    pub shininess: f32,
+    pub opacity: f32,
+    pub texture: Option<Arc<Mipmap>>,
+    pub normal_map: Option<Arc<Mipmap>>,
+    pub translucent: bool,
+}
+
+/// A placed mesh.
+pub struct Body<'a> {
+    pub part: &'a MeshedPart,
+    /// The number of the part in the scene.
+    pub number: usize,
+    pub placement: Transform,
+    /// `None` for the ground.
+    pub materials: Option<&'a [MaterialId]>,
+    pub bounds: Bounds,
+    /// Whether none of its back faces can be seen from outside.
+    pub sealed: bool,
+}
+
+impl Body<'_> {
+    #[inline]
+    pub fn look(&self, triangle: usize) -> u32 {
+        self.materials.map_or(GROUND, |materials| materials[self.part.mesh.faces[triangle] as usize] + INSIDE + 1)
+    }
+}
+
+pub struct Stage<'a> {
+    pub renderer: &'a Renderer,
+    pub hull: Hull<'a>,
+    /// Smallest first: where surfaces coincide the first is seen, and a label is smaller than what it lies on.
+    pub bodies: Vec<Body<'a>>,
+    /// Of the bodies' bounds.
+    pub tree: BoxTree,
+    pub looks: Vec<Look>,
+    pub deviation: Option<Deviation>,
+    /// Hatching and needles, in the world.
+    pub lines: Vec<([Vec3; 2], Pen)>,
+    /// For each part that has a normal map, a tangent and its handedness at each corner.
+    pub tangents: Vec<Vec<[f32; 4]>>,
+    /// Whether any surface has a texture, a normal map, a heat map or colours at its vertices.
+    pub detailed: bool,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(renderer: &'a Renderer, scene: &'a Scene) -> Self {
+        let (options, hull) = (&renderer.options, Hull::of_scene(scene));
+        let looks = looks(renderer, scene);
+        let look_of = |material: &MaterialId| &looks[(material + INSIDE + 1) as usize];
+        let any_translucent = looks.iter().any(|look| look.translucent);
+        let bodies = scene.instances.iter().map(|instance| {
+            let (part, materials) = (&scene.parts[instance.part], &*instance.materials);
+            let translucent = any_translucent && materials.iter().any(|material| look_of(material).translucent);
+            let sealed =
+                part.solid && !translucent && scene.missing.is_empty() && !options.inspects(Inspection::Defects);
+            let (placement, bounds) = (instance.placement, hull.instance_bounds(instance));
+            Body { part, number: instance.part, placement, materials: Some(materials), bounds, sealed }
+        });
+        let mut bodies: Vec<Body> = bodies.filter(|body| !body.bounds.is_empty()).collect();
+        bodies.sort_by_cached_key(|body| body.bounds.diagonal().to_bits());
+        let lines = overlays::lines(options, scene, &hull.bounds);
+        bodies.extend(options.ground.then(|| ground(&hull.bounds)));
+
+        let mut mapped = vec![false; scene.parts.len()];
+        if looks.iter().any(|look| look.normal_map.is_some()) {
+            for instance in &scene.instances {
+                mapped[instance.part] |=
+                    instance.materials.iter().any(|material| look_of(material).normal_map.is_some());
+            }
+        }
+        let effort = if mapped.contains(&true) { scene.triangle_count() as f64 } else { 0.0 };
+        let tangents_of = |part: usize| if mapped[part] { tangents::of(&scene.parts[part].mesh) } else { Vec::new() };
+        let tangents = parallel::map_range(scene.parts.len(), effort, tangents_of);
+        let tree = BoxTree::new(&bodies.iter().map(|body| body.bounds).collect::<Vec<_>>());
+        let deviation = options.inspects(Inspection::Deviation).then(|| Deviation::new(scene));
+        let detailed = deviation.is_some()
+            || looks.iter().any(|look| look.texture.is_some() || look.normal_map.is_some())
+            || scene.parts.iter().any(|part| !part.mesh.colors.is_empty());
+        Self { renderer, hull, bodies, tree, looks, deviation, lines, tangents, detailed }
+    }
+
+    /// Whether the colours at a mesh's vertices are drawn.
+    pub fn shows_colors(&self, mesh: &Mesh) -> bool {
+        !mesh.colors.is_empty() && self.renderer.options.color.is_none()
+    }
+}
+
+fn looks(renderer: &Renderer, scene: &Scene) -> Vec<Look> {
+    let options = &renderer.options;
+    let mut known: Vec<(*const Texture, Content, Arc<Mipmap>)> = Vec::new();
+    let mut mipmap = |texture: &Arc<Texture>, content: Content| {
+        let found = known.iter().position(|entry| entry.0 == Arc::as_ptr(texture) && entry.1 == content);
+        let index = found.unwrap_or_else(|| {
+            known.push((Arc::as_ptr(texture), content, Arc::new(Mipmap::new(texture, content))));
+            known.len() - 1
+        });
+        known[index].2.clone()
+    };
+    let painted = scene.parts.iter().any(|part| !part.mesh.colors.is_empty());
+    let studio = options.light.is_empty() && options.shading() != Shading::Unlit;
+    let mut look = |material: &Material, replaceable: bool| {
+        let own_texture = material.texture.as_ref().filter(|_| options.color.is_none());
+        let given = renderer.texture.clone().filter(|_| replaceable && material.hatch.is_none());
+        // A texture from the options stands in for the model's colours, as --color does.
+        let own_color = material.color.filter(|_| given.is_none());
+        let texture = given.or_else(|| own_texture.map(|texture| mipmap(texture, Content::Colors)));
+        let own_map = || material.normal_map.as_ref().map(|texture| mipmap(texture, Content::Data));
+        let normal_map = renderer.normal_map.clone().filter(|_| replaceable).or_else(own_map);
+        let plain = if texture.is_some() || painted { Color::WHITE } else { STEEL };
+        let mut diffuse = options.color.filter(|_| replaceable).or(own_color).unwrap_or(plain).linear();
+        if studio {
+            let lift = (DARKEST - diffuse.into_iter().fold(0.0, f32::max)).max(0.0);
+            diffuse = diffuse.map(|channel| channel + lift);
+        }
+        if options.inspects(Inspection::Deviation) {
+            diffuse = [1.0; 3];
+        }
+        let opacity = options.opacity.filter(|_| replaceable).map_or(material.opacity, |opacity| opacity as f32);
+        Look {
+            diffuse,
+            ambient: options.ambient.or(material.ambient).map_or(diffuse, Color::linear),
+            specular: options.specular.or(material.specular).map_or(SHEEN, Color::linear),
+            shininess: options.shininess.map(|x| x as f32).or(material.shininess).unwrap_or(SHININESS),
+            opacity,
+            translucent: opacity < 1.0 || texture.as_ref().is_some_and(|texture| !texture.opaque),
+            texture,
+            normal_map,
+        }
+    };
+    let inside = Material { color: Some(Color::from_bytes([255, 40, 220])), ..Material::default() };
+    let mut looks = vec![look(&Material::default(), false), look(&inside, false)];
+    looks.extend(scene.materials.iter().map(|material| look(material, true)));
+    looks
+}
+
+/// A floor under the model, wide enough for the shadow of a light that is not very low.
+fn ground(model: &Bounds) -> Body<'static> {
+    static SQUARE: LazyLock<MeshedPart> = LazyLock::new(|| {
+        let positions = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|[x, y]| Vec3::new(x, y, 0.0)).into();
+        let (normals, triangles) = (vec![[0.0, 0.0, 1.0]; 4], vec![[0, 1, 2], [0, 2, 3]]);
+        MeshedPart {
+            mesh: Mesh { positions, normals, triangles, faces: vec![0; 2], ..Mesh::default() },
+            ..MeshedPart::default()
+        }
+    });
+    let size = model.max - model.min;
+    let half = size / 2.0 + Vec3::repeat(4.0 * size.z + 0.1 * model.diagonal());
+    let translation = model.centre().xy().push(model.min.z - 1e-4 * model.diagonal());
+    let placement = Transform { linear: nalgebra::Matrix3::from_diagonal(&half), translation };
+    let bounds = Bounds::of(SQUARE.mesh.positions.iter().map(|&corner| placement.point(corner)));
+    Body { part: &SQUARE, number: 0, placement, materials: None, bounds, sealed: true }
+}

@@ -256,6 +256,36 @@ impl Surface {
         }
     }
 
+    /// For u and v, the rising parameters along which the surface has a sharp ridge.
+    pub fn creases(&self) -> [Vec<f64>; 2] {
+        let along = |curve: &Curve| match curve.domain() {
+            domain if domain.is_bounded() => curve.possible_kinks(domain.min, domain.max),
+            _ => Vec::new(),
+        };
+        let mut creases = match self {
+            Self::Extrusion { curve, .. } => [along(curve), Vec::new()],
+            Self::Revolution { curve, .. } => [Vec::new(), along(curve)],
+            Self::Nurbs(nurbs) => nurbs.knots().each_ref().map(|knots| knots.possible_kinks().collect()),
+            _ => return Default::default(),
+        };
+        let domain = self.domain();
+        for (axis, creases) in creases.iter_mut().enumerate() {
+            let (range, other) = (domain[axis], domain[1 - axis]);
+            if range.periodic && !(axis == 0 && matches!(self, Self::Revolution { .. })) {
+                creases.insert(0, range.min);
+            }
+            let is_sharp = |at: f64, share: f64| {
+                let uv =
+                    Vec2::ith(1 - axis, if other.is_bounded() { other.min + share * other.length() } else { share });
+                let sides =
+                    [-1e-9, 1e-9].map(|step| self.eval(uv + Vec2::ith(axis, at + step * range.length())).normal());
+                matches!(sides, [Some(before), Some(after)] if before.dot(&after) < 0.999)
+            };
+            creases.retain(|&at| is_sharp(at, 0.2) || is_sharp(at, 0.7));
+        }
+        creases
+    }
+
     /// For u and v, how many pieces without hidden detail lie before the parameter.
     pub fn pieces_before(&self, uv: Vec2) -> Vec2 {
         let along = |curve: &Curve, t: f64| match curve {

@@ -1,6 +1,6 @@
 //! Sampling each edge once, finely enough for its curve and for the faces on it.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_3};
 
 use smallvec::SmallVec;
 
@@ -27,7 +27,9 @@ pub(super) fn limits_beside(surface: &Surface, settings: &Settings) -> Limits {
         _ if surface.is_developable() => 0.9,
         _ => 0.75,
     };
-    Limits { sag: settings.tolerance * share, turn: settings.angle }
+    // Over longer steps, a few samples no longer tell how far a triangle is from a torus.
+    let turn = if matches!(surface, Surface::Torus { .. }) { settings.angle.min(FRAC_PI_3) } else { settings.angle };
+    Limits { sag: settings.tolerance * share, turn }
 }
 
 /// A polyline for every edge. Each starts and ends exactly at its edge's vertices.
@@ -68,9 +70,8 @@ pub(super) fn is_straight(span: &CurveSpan) -> bool {
 fn sample(edge: &Edge, neighbours: &[&Surface], settings: &Settings) -> Polyline {
     let span = &edge.span;
     let whole = Limits { sag: settings.tolerance, turn: settings.angle };
-    let tightest =
-        neighbours.iter().map(|surface| limits_beside(surface, settings)).min_by(|a, b| a.sag.total_cmp(&b.sag));
-    let limits = tightest.unwrap_or(whole);
+    let tighter = |a: Limits, b: Limits| Limits { sag: a.sag.min(b.sag), turn: a.turn.min(b.turn) };
+    let limits = neighbours.iter().map(|surface| limits_beside(surface, settings)).fold(whole, tighter);
     if is_straight(span) || (edge.ends[0] == edge.ends[1] && span.is_point()) {
         return Polyline { samples: [0.0, 1.0].map(|fraction| Sample::of(span, fraction)).into(), sag: 0.0 };
     }
@@ -85,7 +86,7 @@ fn sample(edge: &Edge, neighbours: &[&Surface], settings: &Settings) -> Polyline
         polyline = Polyline::new(span, limits, &stops);
     }
     for surface in neighbours {
-        limit_steps(&mut polyline, span, surface, settings.angle);
+        limit_steps(&mut polyline, span, surface, limits.turn);
     }
     polyline
 }

@@ -45,6 +45,7 @@ pub(super) struct Gauge<'a> {
     surface: &'a Surface,
     tolerance: f64,
     closed_form: bool,
+    creases: [Vec<f64>; 2],
 }
 
 /// The weighted mean of the nodes' parameters. A pole has no say in the parameter that means nothing there.
@@ -73,12 +74,22 @@ pub(super) fn corners<const N: usize>(nodes: [&Node; N]) -> [Vec2; N] {
 
 impl<'a> Gauge<'a> {
     pub fn new(surface: &'a Surface, tolerance: f64) -> Self {
-        Self { surface, tolerance, closed_form: surface.signed_distance(Vec3::zeros()).is_some() }
+        Self {
+            surface,
+            tolerance,
+            closed_form: surface.signed_distance(Vec3::zeros()).is_some(),
+            creases: surface.creases(),
+        }
     }
 
-    /// The largest measure that keeps within the tolerance. Without a closed form the peak is an estimate.
+    /// The largest measure that keeps within the tolerance. On most surfaces the peak is an estimate.
     pub fn allowed(&self) -> f64 {
-        self.tolerance * if self.closed_form { 1.0 } else { 0.97 }
+        self.tolerance
+            * match self.surface {
+                Surface::Torus { major, .. } if *major != 0.0 => 0.99,
+                _ if self.closed_form => 1.0,
+                _ => 0.97,
+            }
     }
 
     /// The node at a point of the outline.
@@ -106,6 +117,19 @@ impl<'a> Gauge<'a> {
         node
     }
 
+    /// How far along an edge it crosses a sharp ridge of the surface: the middle one, if it crosses several.
+    #[inline]
+    pub fn crease(&self, a: &Node, b: &Node) -> Option<f64> {
+        (0..2).filter(|&axis| !self.creases[axis].is_empty()).find_map(|axis| {
+            let ([from, to], range) = (corners([a, b]).map(|uv| uv[axis]), self.surface.domain()[axis]);
+            let fractions =
+                self.creases[axis].iter().map(|&at| (range.nearest_repeat(at, (from + to) / 2.0) - from) / (to - from));
+            let crossed = fractions
+                .filter(|fraction| (1e-4..1.0 - 1e-4).contains(fraction) && (to - from).abs() > 1e-7 * range.length());
+            crossed.min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs()))
+        })
+    }
+
     /// Measures an edge. It may stop at the first place that is out of tolerance.
     pub fn edge(&self, a: &Node, b: &Node) -> Sag {
         let offset = |at: f64| self.offset([a, b], [1.0 - at, at]);
@@ -127,7 +151,15 @@ impl<'a> Gauge<'a> {
             }
         }
         let offsets = &offsets[..=samples];
-        let (peak, at) = peak::along(offsets);
+        let (mut peak, at) = peak::along(offsets);
+        // A tight bend just beside one end hides from even samples, but shows in the slope at that end.
+        for (end, first, sample) in [(a, 0.0, offsets[1]), (b, 1.0, offsets[samples - 1])] {
+            let rise = end.normal.dot(&(b.foot - a.foot)).abs() / samples as f64;
+            if !self.closed_form && end.point.pole.is_none() && rise > 2.0 * sample.abs() + self.tolerance {
+                let closer = [0.5, 0.25, 0.1].map(|share| offset((first - share / samples as f64).abs()).abs());
+                peak = closer.into_iter().fold(peak, f64::max);
+            }
+        }
         let thirds = if samples == 3 {
             [offsets[1], offsets[2]]
         } else {

@@ -43,6 +43,8 @@ enum Flaw {
     /// The side's number, how far along it, and by what factor it fails.
     Side(usize, f64, f64),
     Interior([f64; 3]),
+    /// The side's number, and how far along it it crosses a sharp ridge.
+    Crease(usize, f64),
     /// The side's number; it is part of the outline.
     Outline(usize),
 }
@@ -90,7 +92,7 @@ pub(super) fn refine(
     let edges = (0..3 * inside.len())
         .filter(|edge| inside[edge / 3] && refiner.mesh.across(*edge).is_some_and(|twin| twin > *edge));
     let edges = edges.collect();
-    refiner.mesh.improve(edges, |_, quad| prefers_flip(&refiner.nodes, &sizing, quad, None));
+    refiner.mesh.improve(edges, |_, quad| prefers_flip(gauge, &refiner.nodes, &sizing, quad, None));
     refiner.front.extend((0..inside.len()).filter(|&triangle| inside[triangle]));
     while let Some(triangle) = refiner.front.pop_front() {
         refiner.advance(triangle);
@@ -121,8 +123,12 @@ fn mean_curvature<const N: usize>(nodes: [&Node; N]) -> Metric {
 }
 
 /// Whether a quad's other diagonal is the better, in the `local` metric or else in its corners' mean.
-fn prefers_flip(nodes: &[Node], sizing: &Sizing, quad: [usize; 4], local: Option<Metric>) -> bool {
+fn prefers_flip(gauge: &Gauge, nodes: &[Node], sizing: &Sizing, quad: [usize; 4], local: Option<Metric>) -> bool {
     let quad @ [a, b, c, d] = quad.map(|vertex| &nodes[vertex]);
+    let crosses = [gauge.crease(a, b).is_some(), gauge.crease(c, d).is_some()];
+    if crosses[0] != crosses[1] {
+        return crosses[0];
+    }
     if quad.iter().all(|node| node.point.pole.is_none()) {
         return local
             .unwrap_or_else(|| sizing.metric(mean_curvature(quad)))
@@ -180,7 +186,8 @@ impl Refiner<'_> {
             Err(Flaw::Outline(side)) => self.give_up(edges[side]),
             Err(Flaw::Side(side, _, excess)) if excess < 2.0 && self.flip_to_accept(edges[side]) => {}
             Err(flaw) => {
-                let inserted = self.insert_in_front(edges) || self.insert_at_flaw(edges, flaw);
+                let inserted = (!matches!(flaw, Flaw::Crease(..)) && self.insert_in_front(edges))
+                    || self.insert_at_flaw(edges, flaw);
                 if !inserted {
                     self.give_up(edges.into_iter().find(|&edge| self.mesh.across(edge).is_none()).unwrap_or(edges[0]));
                 }
@@ -248,6 +255,12 @@ impl Refiner<'_> {
             return Err(Flaw::Side(longest, (parts / 2.0).floor() / parts, steps[longest] * steps[longest]));
         }
 
+        // Once points lie along a ridge, the edges between them follow it exactly.
+        for side in (0..3).filter(|&side| twins[side] != Some(None)) {
+            if let Some(at) = self.gauge.crease(nodes[side], nodes[(side + 1) % 3]) {
+                return Err(Flaw::Crease(side, at));
+            }
+        }
         let mut sags = [Sag::default(); 3];
         let mut worst = None;
         for side in 0..3 {
@@ -385,7 +398,7 @@ impl Refiner<'_> {
         let nodes = self.nodes_of(vertices);
         let mut weights = [1.0 / 3.0; 3];
         match flaw {
-            Flaw::Side(side, at, _) => {
+            Flaw::Side(side, at, _) | Flaw::Crease(side, at) => {
                 let uv = blend([nodes[side], nodes[(side + 1) % 3]], [1.0 - at, at]);
                 let surrounds = |[a, b, c, d]: [usize; 4]| {
                     [[a, d], [d, b], [b, c], [c, a]].iter().all(|&[from, to]| self.mesh.turns_left(from, to, uv))
@@ -411,7 +424,8 @@ impl Refiner<'_> {
         let vertex = self.mesh.add_point(uv);
         self.nodes.push(node);
         let local = self.sizing.metric(node.metric);
-        self.mesh.insert(vertex, location, |_, quad| prefers_flip(&self.nodes, &self.sizing, quad, Some(local)));
+        self.mesh
+            .insert(vertex, location, |_, quad| prefers_flip(self.gauge, &self.nodes, &self.sizing, quad, Some(local)));
         self.states.resize(self.mesh.triangle_count(), State::Unmeasured);
         for edge in self.mesh.star(vertex) {
             self.states[edge / 3] = State::Unmeasured;

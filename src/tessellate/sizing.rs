@@ -1,6 +1,7 @@
 //! How large a curved face's triangles may be, apart from the tolerance.
 
 use super::chart::Ring;
+use super::edges::limits_beside;
 use super::{MAX_TRIANGLES, Settings};
 use crate::geom::{Bounds, Metric, Surface, Vec2, round_pairs};
 
@@ -22,7 +23,7 @@ pub(super) struct Sizing {
 impl Sizing {
     /// `rings` close in the parameter plane, and the first is the outermost.
     pub fn new(surface: &Surface, rings: &[Ring], settings: &Settings, may_split: bool) -> Self {
-        let Settings { tolerance, angle, .. } = *settings;
+        let (tolerance, angle) = (settings.tolerance, limits_beside(surface, settings).turn);
         let steps = match surface {
             Surface::Torus { .. } => Vec2::repeat(angle),
             Surface::Cylinder { .. } | Surface::Cone { .. } => Vec2::new(angle, f64::INFINITY),

@@ -1,0 +1,97 @@
+//! Files that are closed in their topology, and wrong in their details.
+
+use std::f64::consts::PI;
+
+use facetry::geom::Vec3;
+
+use crate::check::{assert_solid, mesh};
+use crate::solids::{CurveAt, drilled_disc, prism_faces, slanted_rod};
+use crate::writer::{File, level, v};
+
+fn rod() -> String {
+    let mut file = File::new();
+    let solid = slanted_rod(&mut file, 1.0, 2.0, 0.5);
+    file.finish(solid)
+}
+
+/// A quarter of a rod of radius 1 and height 1.
+fn quarter() -> String {
+    let mut file = File::new();
+    let arc: CurveAt = &|file, z| file.placed("CIRCLE", level(z), &[1.0]);
+    let faces = prism_faces(&mut file, &[(Vec3::zeros(), None), (Vec3::x(), Some((arc, true))), (Vec3::y(), None)]);
+    let solid = file.solid(&faces);
+    file.finish(solid)
+}
+
+fn flipped(line: &str) -> String {
+    if line.contains(".T.);") { line.replace(".T.);", ".F.);") } else { line.replace(".F.);", ".T.);") }
+}
+
+/// The text with the last flag of one line reversed, for each line that has `kind` in it.
+fn with_each_flag_wrong(text: &str, kind: &str) -> Vec<String> {
+    let texts: Vec<String> =
+        text.lines().filter(|line| line.contains(kind)).map(|line| text.replace(line, &flipped(line))).collect();
+    assert!(!texts.is_empty() && texts.iter().all(|changed| changed != text));
+    texts
+}
+
+#[test]
+fn any_one_flag_may_be_wrong() {
+    for (text, volume) in [(rod(), 2.0 * PI), (quarter(), PI / 4.0)] {
+        for kind in ["ADVANCED_FACE", "FACE_BOUND", "ORIENTED_EDGE", "EDGE_CURVE"] {
+            for wrong in with_each_flag_wrong(&text, kind) {
+                assert_solid(&mesh(&wrong, 1e-3), volume);
+            }
+        }
+    }
+}
+
+#[test]
+fn solid_that_is_wholly_inside_out() {
+    let turn = |line: &str| if line.contains("FACE") { flipped(line) } else { line.to_owned() };
+    assert_solid(&mesh(&rod().lines().map(turn).collect::<String>(), 1e-3), 2.0 * PI);
+}
+
+#[test]
+fn edges_off_their_surfaces_by_more_than_the_tolerance() {
+    let text = rod();
+    let line = text.lines().find(|line| line.contains("CYLINDRICAL_SURFACE")).unwrap();
+    let scene = mesh(&text.replace(line, &line.replace(",1.0)", ",1.01)")), 1e-4);
+    assert_solid(&scene, 2.0 * PI);
+}
+
+#[test]
+fn vertices_off_their_curves() {
+    let text = quarter().replacen("(1.0,0.0,0.0)", "(1.002,-0.001,0.001)", 1);
+    let summary = mesh(&text, 1e-5).summary();
+    assert!(summary.closed && (summary.volume.unwrap() - PI / 4.0).abs() < 0.003, "{summary:?}");
+}
+
+#[test]
+fn loop_out_of_order() {
+    let text = quarter();
+    let line = text.lines().find(|line| line.contains("EDGE_LOOP")).unwrap();
+    let (head, ids) = line.trim_end_matches("));").rsplit_once('(').unwrap();
+    let ids: Vec<&str> = ids.split(',').collect();
+    let shuffled = format!("{head}({},{},{},{}));", ids[2], ids[0], ids[3], ids[1]);
+    assert_solid(&mesh(&text.replace(line, &shuffled), 1e-3), PI / 4.0);
+}
+
+#[test]
+fn hole_that_crosses_the_rim_by_a_little() {
+    let mut file = File::new();
+    let solid = drilled_disc(&mut file, 3.0, 1.0, &[(v(0.0, 2.001, 0.0), 1.0, 0.2)]);
+    let text = file.finish(solid);
+    for tolerance in [0.1, 1e-4] {
+        assert_solid(&mesh(&text, tolerance), 8.0 * PI);
+    }
+}
+
+#[test]
+fn tiny_edge_that_runs_backwards_at_a_corner() {
+    let mut file = File::new();
+    let corners = [v(0.0, 0.0, 0.0), v(2.001, 0.0, 0.0), v(2.0, -0.001, 0.0), v(2.0, 1.0, 0.0), v(0.0, 1.0, 0.0)];
+    let faces = prism_faces(&mut file, &corners.map(|corner| (corner, None)));
+    let solid = file.solid(&faces);
+    assert_solid(&mesh(&file.finish(solid), 1e-2), 2.0);
+}

@@ -2,6 +2,7 @@
 
 mod box_tree;
 mod buckets;
+mod cut;
 mod edges;
 mod forest;
 mod measure;
@@ -13,6 +14,7 @@ mod weld;
 
 pub use box_tree::{BoxTree, Overlap};
 pub use buckets::Buckets;
+pub use cut::Cut;
 pub use edges::{Edge, Joint};
 pub use forest::Forest;
 pub use measure::{Moments, unpaired_edges};

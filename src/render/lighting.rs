@@ -13,15 +13,17 @@ use crate::scene::{Beam, Camera, Source, View};
 /// The studio's key, fill and rim lights, which move with the camera: the direction of each, its colour, and its
 /// share in highlights. The key is high and to the left, so that the three faces of a box get three clear tones.
 const STUDIO: [([f64; 3], [f32; 3], f32); 3] = [
-    ([-0.36, 0.6, 0.72], [0.66, 0.65, 0.63], 1.6),
-    ([0.6, -0.1, 0.8], [0.19, 0.195, 0.21], 1.0),
+    ([-0.42, 0.6, 0.68], [0.72, 0.71, 0.69], 1.6),
+    ([0.55, -0.3, 0.78], [0.16, 0.165, 0.18], 2.0),
     ([0.75, 0.45, -0.5], [0.26, 0.27, 0.29], 0.0),
 ];
-const STUDIO_AMBIENT: f32 = 0.16;
+const STUDIO_AMBIENT: f32 = 0.145;
 /// How much more ambient light comes from above than from the side.
 const STUDIO_SKY: f32 = 0.04;
 /// An area light is so many points along each side.
 const AREA_STEPS: usize = 4;
+/// A highlight below e to minus this is under half of the darkest step of sRGB.
+const FAINTEST: f32 = 9.0;
 
 /// What a surface reflects.
 #[derive(Clone, Copy)]
@@ -36,7 +38,7 @@ pub struct Lighting {
     ambient: [f32; 3],
     sky: f32,
     lamps: Vec<Lamp>,
-    /// The eye, as the camera's shear and 1, and its convergence.
+    /// The direction from the origin to the eye, and one over its distance.
     eye: ([f32; 3], f32),
 }
 
@@ -60,7 +62,8 @@ impl Lighting {
     /// `pixels` is about how wide the model is drawn, which says how fine shadows must be.
     pub fn new(stage: &Stage, camera: &Camera, pixels: f64) -> Self {
         let (options, centre) = (&stage.renderer.options, stage.hull.bounds.centre());
-        let eye = (narrow(camera.shear.push(1.0)), camera.convergence as f32);
+        let slant = camera.shear.push(1.0).norm();
+        let eye = (narrow(camera.shear.push(1.0) / slant), (camera.convergence / slant) as f32);
         let mut lighting = Self { ambient: [0.0; 3], sky: 0.0, lamps: Vec::new(), eye };
         let distant = |from: Vec3, color, glint, casts: bool| {
             let shadow = casts.then(|| Shadow::distant(stage, camera, camera.rotation.transpose() * from, pixels));
@@ -112,7 +115,10 @@ impl Lighting {
     #[inline(always)]
     pub fn reflection<S: Simd>(&self, position: Triple<S>, normal: Triple<S>) -> Triple<S> {
         let simd = normal.0.simd;
-        let to_eye = (Triple::splat(simd, self.eye.0) - position * f32x8::splat(simd, self.eye.1)).unit();
+        let mut to_eye = Triple::splat(simd, self.eye.0);
+        if self.eye.1 > 0.0 {
+            to_eye = (to_eye - position * f32x8::splat(simd, self.eye.1)).unit();
+        }
         normal * (normal.dot(to_eye) * 2.0) - to_eye
     }
 
@@ -130,8 +136,9 @@ impl Lighting {
                 let (to_light, strength) = lamp.arriving(Triple::splat(simd, place), position);
                 let (cosine, strength) = (saturate(normal.dot(to_light)), strength * lit);
                 diffuse = diffuse + color * (cosine * strength);
-                if lamp.glint > 0.0 {
-                    let highlight = power(saturate(reflection.dot(to_light)), finish.shininess);
+                let alignment = saturate(reflection.dot(to_light));
+                if lamp.glint > 0.0 && ((1.0 - alignment) * finish.shininess).simd_lt(FAINTEST).any_true() {
+                    let highlight = power(alignment, finish.shininess);
                     specular = specular + color * cosine.simd_gt(0.0).select(highlight * strength * lamp.glint, zero);
                 }
             }

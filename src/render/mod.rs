@@ -193,6 +193,7 @@ impl Renderer {
         let uvs = self.texture.is_some() || self.normal_map.is_some() || model.materials.iter().any(textured);
         Ok(Needs {
             normals: true,
+            textured: self.texture.is_some() || self.normal_map.is_some() || options.inspects(Inspection::Uv),
             uvs: uvs || options.inspects(Inspection::Uv) || options.inspects(Inspection::Deviation),
             edges: options.edges() != Edges::None || options.inspects(Inspection::Defects),
             tolerances,

@@ -4,9 +4,9 @@
 //! whatever its slant; what the two rise together is sky that is hidden.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x8};
+use fearless_simd::{dispatch, f32x8, i32x8};
 
-use super::lanes::{LANES, floor, load, saturate, store};
+use super::lanes::{LANES, Triple, load, saturate, store};
 use super::layout::Viewport;
 use super::raster::{DepthMap, Subject};
 use super::stage::Stage;
@@ -64,19 +64,25 @@ impl Occlusion {
         Self { nearness, open: rows.concat(), size, scale: scale as f32, origin: origin.map(|x| x as f32).into(), step }
     }
 
-    /// From 0, shut in, to 1, at a pixel. Texels at another depth count for little.
+    /// From 0, shut in, to 1, at each column, row and nearness. Texels at another depth count for little.
     #[inline(always)]
-    pub fn open(&self, x: f32, y: f32, nearness: f32) -> f32 {
+    pub fn open<S: Simd>(&self, Triple(x, y, nearness): Triple<S>) -> f32x8<S> {
+        let (simd, [width, height]) = (x.simd, self.size);
         // The first sample of a texel lies at (⅜, ⅛).
-        let (x, y) = (x * self.scale + self.origin[0] - 0.375, y * self.scale + self.origin[1] - 0.125);
-        let (column, row) = (floor(x).clamp(0, self.size[0] as i32 - 2), floor(y).clamp(0, self.size[1] as i32 - 2));
-        let (across, down) = (x - column as f32, y - row as f32);
-        let (at, width) = (row as usize * self.size[0] + column as usize, self.size[0]);
+        let x = (x * self.scale + (self.origin[0] - 0.375)).max_precise(0.0).min((width - 2) as f32);
+        let y = (y * self.scale + (self.origin[1] - 0.125)).max_precise(0.0).min((height - 2) as f32);
+        let (across, down) = (x - x.floor(), y - y.floor());
+        let places = y.to_int::<i32x8<S>>() * width as i32 + x.to_int::<i32x8<S>>();
         let shares = [(1.0 - across) * (1.0 - down), across * (1.0 - down), (1.0 - across) * down, across * down];
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (index, share) in [at, at + 1, at + width, at + width + 1].into_iter().zip(shares) {
-            let weight = (share + 1e-3) / (3.0 * self.step + (self.nearness[index] - nearness).abs());
-            sum += weight * self.open[index];
+        let (mut sum, mut total) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        for (offset, share) in [0, 1, width, width + 1].into_iter().zip(shares) {
+            let (mut depths, mut open) = (sum, sum);
+            for lane in 0..LANES {
+                let at = places[lane] as usize + offset;
+                (depths[lane], open[lane]) = (self.nearness[at], self.open[at]);
+            }
+            let weight = (share + 1e-3) / ((depths - nearness).abs() + 3.0 * self.step);
+            sum += weight * open;
             total += weight;
         }
         sum / total

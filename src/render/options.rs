@@ -110,7 +110,7 @@ pub struct Options {
     /// The colour of highlights [default: dark grey]
     #[arg(long, value_name = "COLOR", help_heading = "Material")]
     pub specular: Option<Color>,
-    /// The exponent of highlights: the larger, the tighter [default: 24]
+    /// The exponent of highlights: the larger, the tighter [default: 16]
     #[arg(long, value_name = "N", help_heading = "Material", allow_negative_numbers = true)]
     pub shininess: Option<f64>,
     /// Replaces the model's own opacity, from 0 to 1

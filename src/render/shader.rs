@@ -57,7 +57,7 @@ impl Encoding {
     pub fn encode<S: Simd, const N: usize>(&self, simd: S, planes: &[[f32; N]; 4], at: usize, pixels: &mut [u32]) {
         let (mut color, mut alpha) = (Triple::load(simd, planes, at), u32x8::splat(simd, 255));
         if self.background[3] == 0.0 {
-            let coverage = load(simd, &planes[3], at);
+            let coverage = saturate(load(simd, &planes[3], at));
             alpha = byte(coverage);
             color = color * alpha.simd_gt(0).select(1.0 / coverage, f32x8::splat(simd, 0.0));
         }
@@ -68,17 +68,19 @@ impl Encoding {
     #[inline(always)]
     fn channel<S: Simd>(&self, light: f32x8<S>) -> u32x8<S> {
         let light = saturate(light);
-        let curved = power(light, f32x8::splat(light.simd, 1.0 / self.gamma.unwrap_or(2.4)));
-        byte(match self.gamma {
-            Some(_) => light.simd_gt(0.0).select(curved, light),
-            None => light.simd_gt(0.003_130_8).select(curved * 1.055 - 0.055, light * 12.92),
-        })
+        if let Some(gamma) = self.gamma {
+            return byte(light.simd_gt(0.0).select(power(light, f32x8::splat(light.simd, gamma.recip())), light));
+        }
+        // The sRGB curve as a polynomial in the fourth root, within a fiftieth of a step.
+        let root = light.sqrt().sqrt();
+        let curved = (((root * 0.078_857 - 0.329_376) * root + 1.117_352) * root + 0.198_038) * root - 0.064_843;
+        byte(light.simd_gt(0.003_130_8).select(curved, light * 12.92))
     }
 }
 
 #[inline(always)]
 fn byte<S: Simd>(share: f32x8<S>) -> u32x8<S> {
-    (saturate(share) * 255.0 + 0.5).to_int::<i32x8<S>>().bitcast()
+    (share * 255.0 + 0.5).to_int::<i32x8<S>>().bitcast()
 }
 
 /// Everything that colours one shot.
@@ -210,13 +212,10 @@ impl<'a> Shader<'a> {
 
     #[inline(always)]
     fn open<S: Simd>(&self, place: Triple<S>) -> f32x8<S> {
-        let mut open = [1.0; LANES];
-        if let Some(occlusion) = &self.occlusion {
-            for (lane, open) in open.iter_mut().enumerate() {
-                *open = occlusion.open(place.0[lane], place.1[lane], place.2[lane]);
-            }
+        match &self.occlusion {
+            Some(occlusion) => occlusion.open(place),
+            None => f32x8::splat(place.0.simd, 1.0),
         }
-        open.simd_into(place.0.simd)
     }
 
     /// The ground is the background, darkened where light does not reach it.

@@ -16,7 +16,7 @@ use crate::scene::{Color, Material, MaterialId, MeshedPart, Scene, Texture};
 /// For parts without a colour: a light, cool grey.
 const STEEL: Color = Color::from_bytes([0xbe, 0xc7, 0xd3]);
 const SHEEN: [f32; 3] = [0.14; 3];
-const SHININESS: f32 = 24.0;
+const SHININESS: f32 = 16.0;
 /// The least light that a surface reflects in the studio. The faces and edges of a black part would merge without it.
 const DARKEST: f32 = 0.055;
 

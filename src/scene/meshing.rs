@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::{Geometry, Instance, MeshOptions, MeshedPart, Model, NormalMode, OptionError, Scene};
+use super::{Geometry, Instance, MeshOptions, MeshedPart, Model, NormalMode, OptionError, Scene, SectionError, UvMode};
 use crate::brep::Brep;
 use crate::geom::{Bounds, Vec3};
 use crate::mesh::{Distinct, gather};
@@ -20,6 +20,8 @@ pub const RELATIVE_TOLERANCE: f64 = 1.0 / 2000.0;
 pub struct Needs<'a> {
     pub normals: bool,
     pub uvs: bool,
+    /// Whether a mesh file without texture coordinates gets those of [`UvMode::Box`].
+    pub textured: bool,
     pub edges: bool,
     /// A tolerance for each instance, in the world's millimetres. The tolerance of the options wins over it.
     pub tolerances: Option<Vec<f64>>,
@@ -36,6 +38,8 @@ pub enum MeshError {
     TooFine(#[from] TooFine),
     #[error("{}", describe_failures(.0))]
     Faces(Vec<FaceError>),
+    #[error(transparent)]
+    Section(#[from] SectionError),
     #[error("the model has no surfaces")]
     Empty,
 }
@@ -79,7 +83,8 @@ impl Model {
         super::summary::placed_bounds(&self.hulls(), &self.instances)
     }
 
-    /// Meshes the parts that are placed. The scene has the model's instances, in the same order.
+    /// Meshes the parts that are placed. The scene has the model's instances, in the same order, less those that a
+    /// section removes.
     pub fn mesh(mut self, options: &MeshOptions, needs: &Needs) -> Result<Scene, MeshError> {
         options.check()?;
         let is_exact = |instance: &Instance| matches!(self.parts[instance.part].geometry, Geometry::Exact(_));
@@ -104,7 +109,9 @@ impl Model {
             if triangles.fetch_add(count, Ordering::Relaxed) + count > MAX_TRIANGLES {
                 return Err(TooFine);
             }
-            finish(&mut task.part, options, needs);
+            if options.section.is_none() {
+                finish(&mut task.part, options, needs);
+            }
             Ok(findings)
         };
         let findings: Vec<Findings> = tasks.par_iter_mut().with_max_len(1).map(run).collect::<Result<_, _>>()?;
@@ -122,7 +129,7 @@ impl Model {
         if tasks.iter().all(|task| task.part.mesh.triangles.is_empty()) {
             return Err(MeshError::Empty);
         }
-        Ok(Scene {
+        let mut scene = Scene {
             parts: tasks.into_iter().map(|task| task.part).collect(),
             instances: self.instances,
             nodes: self.nodes,
@@ -130,7 +137,12 @@ impl Model {
             tolerance: any_exact.then(|| tolerances.into_iter().fold(0.0, f64::max)),
             deviation,
             missing,
-        })
+        };
+        if let Some(section) = &options.section {
+            scene.cut(section, options.section_flip)?;
+            scene.parts.par_iter_mut().for_each(|part| finish(part, options, needs));
+        }
+        Ok(scene)
     }
 
     /// Moves the parts into one task for each part and level, and makes the instances name tasks instead of parts.
@@ -195,6 +207,10 @@ impl Task {
 
 /// Gives a meshed part the normals and texture coordinates that were asked for.
 fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
+    let fallback = (needs.textured && part.mesh.uvs.is_empty()).then_some(UvMode::Box);
+    if let Some(mode) = options.uv.filter(|&mode| needs.uvs && mode != UvMode::Face).or(fallback) {
+        part.map_uvs(mode, options.crease());
+    }
     let mesh = &mut part.mesh;
     if needs.edges {
         part.edges = mesh.edges(options.crease(), part.exact);

@@ -8,9 +8,11 @@ mod meshing;
 mod model;
 mod options;
 mod patterns;
+mod section;
 mod select;
 mod summary;
 mod texture;
+mod uv;
 
 pub use camera::{Camera, Projection, View};
 pub use light::{Beam, Light, Source};
@@ -19,9 +21,11 @@ pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
 pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
 pub use options::{MeshOptions, NormalMode, OptionError};
 pub use patterns::Pattern;
+pub use section::{Section, SectionError};
 pub use select::{NamePattern, SelectError};
 pub use summary::Summary;
 pub use texture::Texture;
+pub use uv::UvMode;
 
 use std::sync::Arc;
 

@@ -3,6 +3,8 @@
 use clap::{Args, ValueEnum};
 use serde::Deserialize;
 
+use super::{Section, UvMode};
+
 /// Where normals come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,6 +34,9 @@ pub struct MeshOptions {
     /// Faces that meet more sharply than this have a sharp edge [default: 40]
     #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     pub crease: Option<f64>,
+    /// How texture coordinates are made [default: face]
+    #[arg(long, value_name = "MODE")]
+    pub uv: Option<UvMode>,
     /// Subtracted from texture coordinates [default: 0,0]
     #[arg(long, value_name = "U,V", value_parser = parse_pair, allow_hyphen_values = true)]
     pub uv_origin: Option<[f64; 2]>,
@@ -41,6 +46,12 @@ pub struct MeshOptions {
     /// Divides texture coordinates [default: 1,1]
     #[arg(long, value_name = "U,V", value_parser = parse_pair, allow_hyphen_values = true)]
     pub uv_scale: Option<[f64; 2]>,
+    /// Cut with z=5, z (the middle) or A,B,C=D, remove the side that faces the iso view, and cap the cut
+    #[arg(long, value_name = "PLANE", allow_hyphen_values = true)]
+    pub section: Option<Section>,
+    /// Remove the other side of the section
+    #[arg(long, requires = "section")]
+    pub section_flip: bool,
     /// Go on without the faces that cannot be meshed, and list them
     #[arg(long)]
     pub partial: bool,

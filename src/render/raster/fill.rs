@@ -153,8 +153,8 @@ impl Layer {
     pub fn clear(&mut self) {
         for (row, touched) in self.touched.iter_mut().enumerate().filter(|(_, touched)| touched.start < touched.end) {
             let pixels = row * self.stride + touched.start..row * self.stride + touched.end;
-            self.nearness[pixels.clone()].fill([0.0; 4]);
-            self.ids[pixels].fill([0; 4]);
+            self.nearness[pixels.clone()].as_flattened_mut().fill(0.0);
+            self.ids[pixels].as_flattened_mut().fill(0);
             *touched = UNTOUCHED;
         }
     }
@@ -183,7 +183,8 @@ impl Layer {
                 for (nearest, ids) in self.steps(span.row, &span.columns) {
                     let ((covered, nearness), before) = (span.at(offsets), f32x16::simd_from(simd, *nearest));
                     let wins = covered & (nearness * handicap).simd_gt(before);
-                    *nearest = *wins.select(nearness, before);
+                    // Choosing between the two would become a masked store, which is slow on AMD.
+                    *nearest = *before.max(wins.select(nearness, f32x16::splat(simd, 0.0)));
                     *ids = *wins.select(id, u32x16::simd_from(simd, *ids));
                     offsets += STEP as f32;
                 }
@@ -224,8 +225,12 @@ impl Layer {
                         for (nearest, ids) in layers[depth].steps(span.row, &(column..column + STEP)) {
                             let kept = (f32x16::simd_from(simd, *nearest), u32x16::simd_from(simd, *ids));
                             let wins = (carried.0 * handicap).simd_gt(kept.0);
-                            (*nearest, *ids) = (*wins.select(carried.0, kept.0), *wins.select(carried.1, kept.1));
-                            carried = (wins.select(kept.0, carried.0), wins.select(kept.1, carried.1));
+                            let (near, id) = (
+                                wins.select(carried.0, f32x16::splat(simd, 0.0)),
+                                wins.select(carried.1 ^ kept.1, u32x16::splat(simd, 0)),
+                            );
+                            (*nearest, *ids) = (*kept.0.max(near), *(kept.1 ^ id));
+                            carried = (wins.select(kept.0, carried.0), carried.1 ^ id);
                         }
                         depth += 1;
                     }

@@ -58,7 +58,7 @@ pub struct Resolver {
     pixels: Box<[u32; CAPACITY]>,
     runs: Vec<Run>,
     /// The fragment at each sample of each pixel that shows several surfaces.
-    blends: Vec<[u16; 4]>,
+    blends: Vec<[u32; 4]>,
     paints: Vec<Paint>,
     placement: Option<Placement>,
     /// Counts the rows, to know which fragments are still there.
@@ -149,12 +149,11 @@ impl Resolver {
             self.fragments.look[0] = self.fragments.look[1];
             dispatch!(level, simd => shader.shade(simd, &mut self.fragments, self.count));
         }
-        for (plane, behind) in self.fragments.color.iter_mut().zip(behind) {
-            plane[0] = behind;
-            for (index, samples) in self.blends.iter().enumerate() {
-                let [a, b, c, d] = samples.map(|fragment| plane[usize::from(fragment)]);
-                plane[BLENDS + index] = ((a + b) + (c + d)) * 0.25;
-            }
+        let colors = &mut self.fragments.color;
+        colors.iter_mut().zip(behind).for_each(|(plane, behind)| plane[0] = behind);
+        for (at, &[a, b, c, d]) in (BLENDS..CAPACITY).zip(&self.blends) {
+            let (a, b, c, d) = (a as usize, b as usize, c as usize, d as usize);
+            colors.iter_mut().for_each(|plane| plane[at] = ((plane[a] + plane[b]) + (plane[c] + plane[d])) * 0.25);
         }
     }
 
@@ -194,7 +193,7 @@ impl Resolver {
                 left &= !covered.to_bitmask();
             }
             self.runs.push(Run { length: 1, fragment: (BLENDS + self.blends.len()) as u16, constant: true });
-            self.blends.push((*fragments).map(|fragment| fragment as u16));
+            self.blends.push(*fragments);
             column += 1;
         }
     }
@@ -234,8 +233,8 @@ fn expand<T: Copy>(runs: &[Run], values: &[T], out: &mut [T]) {
         let (length, values) = (usize::from(run.length), &values[usize::from(run.fragment)..]);
         // A short run is written whole, and the next one overwrites what is too much.
         match (out[column..].first_chunk_mut::<LANES>().filter(|_| length <= LANES), run.constant) {
-            (Some(out), true) => out.fill(values[0]),
-            (Some(out), false) => out.copy_from_slice(&values[..LANES]),
+            (Some(out), true) => *out = [values[0]; LANES],
+            (Some(out), false) => *out = std::array::from_fn(|lane| values[lane]),
             (None, true) => out[column..column + length].fill(values[0]),
             (None, false) => out[column..column + length].copy_from_slice(&values[..length]),
         }

@@ -194,7 +194,7 @@ impl<'a> Chart<'a> {
     }
 
     /// Shifts parameters by whole periods so that they run on smoothly, with the face on the ring's left.
-    pub fn unwrap(&self, ring: &mut Ring) {
+    fn unwrap(&self, ring: &mut Ring) {
         if !self.domain.iter().any(|range| range.periodic) {
             return;
         }

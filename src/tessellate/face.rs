@@ -45,6 +45,14 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
         if rings.is_empty() {
             return Ok(FaceMesh::default());
         }
+        // Chords can turn a thin face inside out without crossing.
+        if let ([ring], true) = (&rings[..], attempt.may_split)
+            && !ring.winds()
+            && ring.area() <= 0.0
+            && ring.width(&face.surface) < settings.tolerance
+        {
+            outline.ask(round_pairs(&ring.points).map(|(a, b)| ([a.position, b.position], Place::Middle)))?;
+        }
         let flat = seam::lay_flat(&chart, rings, seams).map_err(|cause| attempt.failure(cause))?;
         if !attempt.may_split {
             attempt.allow_for_sloppiness(&flat);
@@ -104,13 +112,7 @@ impl Attempt<'_> {
     /// Meshes within rings that close in the parameter plane.
     fn run(&self, rings: &[Ring]) -> Result<Outcome, Setback> {
         let (surface, tolerance) = (&self.outline.face.surface, self.settings.tolerance);
-        // Chords can turn a thin face inside out without crossing.
-        if let ([ring], true) = (rings, self.may_split)
-            && ring.area() <= 0.0
-            && ring.width(surface) < tolerance
-        {
-            self.outline.ask(round_pairs(&ring.points).map(|(a, b)| ([a.position, b.position], Place::Middle)))?;
-        }
+
         let lengths: Vec<usize> = rings.iter().map(|ring| ring.points.len()).collect();
         let mut points = Vec::with_capacity(lengths.iter().sum());
         rings.iter().for_each(|ring| self.add_ring(ring, &mut points));

@@ -46,14 +46,25 @@ fn trusts_direction(chart: &Chart) -> bool {
     !passes_through_itself && (chart.poles.len() == 2 || chart.domain.iter().all(|range| range.periodic))
 }
 
-/// Turns round a ring that passes a pole on the wrong side, as it does where its direction is wrongly flagged.
+/// Unwinds a ring that passes a pole on the wrong side, as it does where its direction is wrongly flagged.
 fn settle_pole_passages(chart: &Chart, rings: &mut [Ring]) {
     let only_one_winds = rings.iter().filter(|ring| ring.winds()).count() == 1;
-    for ring in rings.iter_mut().filter(|ring| ring.winds() && ring.points.iter().any(|point| point.pole.is_some())) {
-        let winds_twice = (0..2).any(|axis| ring.lap[axis].abs() > 1.5 * chart.domain[axis].length());
-        if winds_twice || (only_one_winds && !trusts_direction(chart)) {
-            ring.reverse();
-            chart.unwrap(ring);
+    for ring in rings.iter_mut().filter(|ring| ring.winds()) {
+        let (count, lap) = (ring.points.len(), ring.lap);
+        let poles = || (1..count).filter_map(|index| ring.points[index].pole.map(|pole| (index, pole)));
+        let winds_twice = (0..2).any(|axis| lap[axis].abs() > 1.5 * chart.domain[axis].length());
+        // The face is on the ring's left, and cannot end there in a pole that the ring passes through.
+        let passes_its_cap =
+            poles().any(|(_, pole)| pole.is_max == (lap.perp(&Vec2::ith(pole.axis as usize, 1.0)) > 0.0));
+        if !(winds_twice || only_one_winds && (passes_its_cap || !trusts_direction(chart))) {
+            continue;
+        }
+        // The passage to change is the one that went furthest the way that the ring winds.
+        let beyond = |index: usize| ring.points.get(index + 1).map_or(ring.points[0].uv + lap, |point| point.uv);
+        let advance = |index: usize| (beyond(index) - ring.points[index - 1].uv).dot(&lap);
+        if let Some((index, _)) = poles().max_by(|a, b| advance(a.0).total_cmp(&advance(b.0))) {
+            ring.points[index + 1..].iter_mut().for_each(|point| point.uv -= lap);
+            ring.lap = Vec2::zeros();
         }
     }
 }
@@ -63,8 +74,8 @@ fn is_hole_in_closed_surface(chart: &Chart, ring: &Ring) -> bool {
     let [least, most] = ring.extent();
     let has_seam = (0..2)
         .any(|axis| chart.domain[axis].periodic && most[axis] - least[axis] > 0.999 * chart.domain[axis].length());
-    // Chords can turn a thin ring inside out.
-    let is_thin = ring.width(chart.surface) < chart.tolerance.min(0.02 * ring.perimeter());
+    // The direction of a hair-thin ring is down to the file's sloppiness.
+    let is_thin = ring.width(chart.surface) < 2e-3 * ring.perimeter();
     trusts_direction(chart) && !has_seam && !is_thin
 }
 

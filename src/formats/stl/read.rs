@@ -18,9 +18,9 @@ const BLOCK: usize = 8192;
 /// Reads a file of either kind. `name` is for solids that have none.
 pub fn read(bytes: &[u8], name: &str) -> Result<Model, ReadError> {
     let count = bytes.get(HEADER..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count) as usize);
-    // A binary header may start with `solid` too, but any count of triangles below 150 million has a control byte.
-    let is_binary =
-        count.is_some() && bytes[HEADER + 3] < b'\t' && !matches!(bytes, [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]);
+    // A binary header may start with `solid` too, but text has no control bytes, unless it is UTF-16.
+    let is_binary = bytes.iter().skip(HEADER).take(4 + RECORD).any(|&byte| byte < b'\t')
+        && !matches!(bytes, [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]);
     match count {
         Some(count) if is_binary => read_binary(bytes, count, name),
         _ => read_ascii(&text::decode(bytes), name),

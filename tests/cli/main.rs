@@ -1,0 +1,9 @@
+//! The command line, run as a user runs it.
+
+mod batch;
+mod convert;
+#[path = "../support/folder.rs"]
+mod folder;
+mod info;
+#[path = "../support/models.rs"]
+mod models;

@@ -1,0 +1,84 @@
+use std::io::{Cursor, Write};
+
+use facetry::formats::Format::ThreeMf;
+
+use crate::{areas_by_color, assert_refused, read};
+
+/// A tetrahedron with three unit edges along the axes. Its face in the XY plane takes the second colour.
+const MESH: &str = r#"<mesh><vertices>
+<vertex x="0" y="0" z="0"/><vertex x="1" y="0" z="0"/><vertex x="0" y="1" z="0"/><vertex z='1' y="0" x="0"/>
+</vertices><triangles>
+<triangle v1="0" v2="2" v3="1" p1="1"/><triangle v1="0" v2="1" v3="3"/><triangle v1="1" v2="2" v3="3"/>
+<triangle v1="2" v2="0" v3="3"/></triangles></mesh>"#;
+
+fn package(entries: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in entries {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn model(attributes: &str, resources: &str, build: &str) -> String {
+    format!("<model {attributes}><resources>{resources}</resources><build>{build}</build></model>")
+}
+
+fn single(attributes: &str, resources: &str) -> Vec<u8> {
+    package(&[("3D/3dmodel.model", &model(attributes, resources, r#"<item objectid="1"/>"#))])
+}
+
+#[test]
+fn components_in_other_files_keep_their_units_and_colours() {
+    let relationships = r#"<Relationships><Relationship Target="/3D/Main%20Part.model"
+        Type="http://schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>"#;
+    let main = model(
+        r#"unit="centimeter" requiredextensions="p" xmlns:p="http://schemas.microsoft.com/3dmanufacturing/production/2015/06""#,
+        r#"<object id="1" name="a &amp; b"><components>
+           <component p:path="/3D/objects/one.model" objectid="1"/>
+           <component p:path="/3D/objects/one.model" objectid="1" transform="0 1 0 1 0 0 0 0 1 5 0 0"/>
+           </components></object>"#,
+        r#"<item objectid="1" transform="1 0 0 0 1 0 0 0 1 0 0 2"/>"#,
+    );
+    let colors = r##"<m:colorgroup id="7"><m:color color="#FF0000"/><m:color color="#0000ffFF"/></m:colorgroup>"##;
+    let one =
+        model(r#"unit="centimeter""#, &format!(r#"{colors}<object id="1" pid="7" pindex="0">{MESH}</object>"#), "");
+    let scene = read(
+        ThreeMf,
+        package(&[("_rels/.rels", relationships), ("3D/main part.model", &main), ("3D/Objects/one.model", &one)]),
+    );
+    let summary = scene.summary();
+    assert_eq!((scene.parts.len(), summary.instances, &*scene.nodes[0].name), (1, 2, "a & b"));
+    assert_eq!((summary.bounds, summary.volume), ([[0.0, 0.0, 20.0], [60.0, 10.0, 30.0]], Some(2000.0 / 6.0)));
+    assert_eq!(areas_by_color(&scene), [(Some([0, 0, 255]), 100.0), (Some([255, 0, 0]), 373.21)]);
+}
+
+#[test]
+fn faults_have_a_place() {
+    let object = format!(r#"<object id="1">{MESH}</object>"#);
+    assert_refused(
+        ThreeMf,
+        single("", &object.replace(r#"v3="1""#, r#"v3="4""#)),
+        "line 4: the index 4 is out of range",
+    );
+    assert_refused(ThreeMf, single("", &object.replace("'1'", "'NaN'")), "line 2: a vertex needs a finite");
+    assert_refused(ThreeMf, single(r#"requiredextensions="b" xmlns:b="urn:beamlattice""#, &object), "urn:beamlattice");
+    assert_refused(ThreeMf, single("", ""), "object 1: there is no such object");
+    assert_refused(ThreeMf, single("", r#"<object id="1"><component objectid="1"/></object>"#), "within itself");
+    assert_refused(ThreeMf, &single("", &object)[..200], "cut off");
+    assert_refused(ThreeMf, package(&[("3D/3dmodel.model", "<model><resources>")]), "cut off");
+}
+
+#[test]
+fn small_files_cannot_ask_for_much() {
+    let doubling = |id: u32| {
+        format!(r#"<object id="{id}">{}</object>"#, format!(r#"<component objectid="{}"/>"#, id + 1).repeat(2))
+    };
+    let objects: String = (1..100).map(doubling).collect();
+    assert_refused(ThreeMf, single("", &format!(r#"{objects}<object id="100">{MESH}</object>"#)), "10000000 instances");
+
+    let mut bytes = single("", "");
+    let directory = bytes.windows(4).position(|word| word == b"PK\x01\x02").unwrap();
+    bytes[directory + 24..][..4].copy_from_slice(&(1u32 << 30).to_le_bytes());
+    assert_refused(ThreeMf, bytes, "the zip unpacks to more than 64 MB");
+}

@@ -1,10 +1,7 @@
 //! Running a command on each of its inputs. One input is a batch of one.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -45,16 +42,19 @@ pub struct Inputs {
 
 /// Does `work` on each input, and returns the worst status. `templates` name the outputs.
 pub fn run(inputs: &Inputs, templates: &[PathBuf], work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
+    run_plan(inputs, &inputs.plan(templates)?, work)
+}
+
+/// The same, for a command that needs to know its inputs first.
+pub fn run_plan(inputs: &Inputs, plan: &Plan, work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
     let started = Instant::now();
-    let plan = Plan::new(inputs.list()?, templates, inputs.shard)?;
-    let report =
-        inputs.report.as_deref().map(|path| plan.claim(usize::MAX >> 32, path).and_then(|()| Staged::create(path)));
+    let report = inputs.report.as_deref().map(|path| plan.claim_for_run(path).and_then(|()| Staged::create(path)));
     let (staged_report, mut report) = report.transpose()?.unzip();
 
     let share = plan.share();
     let run_job = |number: usize| {
-        let mut job = Job::new(inputs, &plan, share[number]);
-        if inputs.skip_up_to_date && is_up_to_date(&plan, share[number]) {
+        let mut job = Job::new(inputs, plan, share[number]);
+        if inputs.skip_up_to_date && is_up_to_date(plan, share[number]) {
             return job.skip();
         }
         let result = work(&mut job);
@@ -93,46 +93,24 @@ pub fn run(inputs: &Inputs, templates: &[PathBuf], work: impl Fn(&mut Job) -> Re
     })
 }
 
-/// Does numbered pieces of work on all threads, and hands their results to `tell` in order.
-///
-/// Each thread has one piece in hand at most, which bounds the memory. A thread without one helps the others.
+/// Does numbered pieces of work on all threads under a progress bar, and hands their results to `tell` in order.
 pub fn in_order<T: Send>(
     count: usize,
     unit: &'static str,
     work: impl Fn(usize) -> T + Sync,
-    tell: impl FnMut(T) -> Result<()> + Send,
+    mut tell: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let progress = Progress::new(unit, count > 1);
-    let next = AtomicUsize::new(0);
-    let queue = Mutex::new((0, BTreeMap::new(), tell, Ok(())));
-    let lane = || {
-        while let number = next.fetch_add(1, Ordering::Relaxed)
-            && number < count
-        {
-            let result = work(number);
-            let (told, waiting, tell, state) = &mut *queue.lock().expect("no panic under the lock");
-            waiting.insert(number, result);
-            while state.is_ok()
-                && let Some(result) = waiting.remove(told)
-            {
-                *told += 1;
-                *state = progress.suspend(|| tell(result));
-            }
-            if state.is_err() {
-                return;
-            }
-            progress.step(count);
-        }
+    let work = |(): &mut (), number| {
+        let result = work(number);
+        progress.step(count);
+        result
     };
-    rayon::in_place_scope(|scope| {
-        (1..count.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| lane()));
-        lane();
-    });
-    queue.into_inner().expect("no panic under the lock").3
+    crate::parallel::in_order(count, || (), work, |result| progress.suspend(|| tell(result)))
 }
 
 impl Inputs {
-    fn list(&self) -> Result<Vec<PathBuf>> {
+    pub fn plan<'a>(&self, templates: &'a [PathBuf]) -> Result<Plan<'a>> {
         let mut paths = self.paths.clone();
         if let Some(list) = &self.inputs_from {
             let text = read_bytes(list).and_then(|bytes| Ok(String::from_utf8(bytes)?));
@@ -141,7 +119,7 @@ impl Inputs {
             let lines = text.trim_start_matches('\u{feff}').split(ends);
             paths.extend(lines.filter(|line| !line.trim().is_empty()).map(PathBuf::from));
         }
-        Ok(paths)
+        Plan::new(paths, templates, self.shard)
     }
 }
 

@@ -118,7 +118,7 @@ pub fn decimal(value: f64, scale: f64) -> String {
 }
 
 /// A file's text must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 

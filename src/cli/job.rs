@@ -58,6 +58,11 @@ impl<'a> Job<'a> {
         Self { inputs, plan, index, provenance, summary: None, counts, stages: Vec::new(), staged: Vec::new(), outcome }
     }
 
+    /// The number of its entry in the plan.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
     pub fn input(&self) -> &'a Path {
         &self.plan.entries[self.index].path
     }

@@ -2,6 +2,8 @@
 
 mod batch;
 mod convert;
+mod diff;
+mod images;
 mod info;
 mod input;
 mod job;
@@ -9,6 +11,8 @@ mod output;
 mod plan;
 mod progress;
 mod render;
+mod sheet;
+mod test;
 mod textures;
 mod threads;
 
@@ -23,7 +27,9 @@ Examples:
   facetry render bracket.step -o bracket.png
   facetry convert bracket.step -o bracket.stl --tolerance 0.05
   facetry convert parts/ -o 'out/{dir}/{stem}.obj' --report run.jsonl
-  facetry info sphere:r=1.6 --json";
+  facetry info sphere:r=1.6 --json
+  facetry diff old.step new.step -o change.png
+  facetry test goldens/facetry.toml";
 
 /// Turns STEP files and parametric shapes into closed meshes and pictures, with no GPU or display.
 #[derive(Parser)]
@@ -44,6 +50,12 @@ enum Command {
     Convert(convert::Convert),
     /// Print a model's size, volume, closure and assembly tree
     Info(info::Info),
+    /// Compare two images, or two models in any formats
+    Diff(diff::Diff),
+    /// Check a suite of pictures against their goldens
+    Test(test::Test),
+    /// Draw many models on one contact sheet
+    Sheet(Box<sheet::Sheet>),
     /// List the built-in textures
     Textures(textures::Textures),
 }
@@ -64,6 +76,9 @@ pub fn main() -> ExitCode {
         Command::Convert(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Test(command) => command.run(),
+        Command::Sheet(command) => command.run(),
         Command::Textures(command) => command.run(),
     });
     let status = result.unwrap_or_else(|error| {

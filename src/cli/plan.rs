@@ -24,6 +24,15 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn named(path: PathBuf) -> Self {
+        Self { path: path.into(), depth: None }
+    }
+
+    /// Its path from the folder that was given, or else its file's name.
+    pub fn short_name(&self) -> String {
+        self.dir().iter().chain(self.path.file_name()).map(OsStr::to_string_lossy).collect::<Vec<_>>().join("/")
+    }
+
     /// The output that a template names for this input.
     pub fn output(&self, template: &Path, part: &str) -> PathBuf {
         let Some(mut rest) = template.to_str().filter(|text| text.contains('{')) else { return template.to_owned() };
@@ -79,9 +88,7 @@ impl Shard {
     /// An input's share depends on its own name alone, so shards agree even while the folder changes under them.
     fn holds(self, entry: &Entry) -> bool {
         let mut checksum = flate2::Crc::new();
-        for name in entry.dir().iter().chain(entry.path.file_name()) {
-            checksum.update(name.as_encoded_bytes());
-        }
+        checksum.update(entry.short_name().as_bytes());
         // The checksum is linear, so numbered names would crowd into a few shards without the multiplication.
         let mixed = checksum.sum().wrapping_mul(0x9e37_79b1);
         ((u128::from(mixed) * self.count as u128) >> 32) as usize == self.index - 1
@@ -114,9 +121,9 @@ impl<'a> Plan<'a> {
         for input in inputs {
             if input.is_dir() {
                 is_batch = true;
-                search(&input, &mut entries)?;
+                entries.append(&mut search(&input)?);
             } else {
-                entries.push(Entry { path: input.into(), depth: None });
+                entries.push(Entry::named(input));
             }
         }
         let mut plan =
@@ -147,14 +154,19 @@ impl<'a> Plan<'a> {
         self.templates.iter().filter(|template| !is_per_part(template)).map(|template| entry.output(template, ""))
     }
 
-    /// Reserves a file for an entry to write. An index past the entries stands for the run itself.
+    /// Reserves a file for the run as a whole to write.
+    pub fn claim_for_run(&self, output: &Path) -> Result<()> {
+        self.claim(self.entries.len(), output)
+    }
+
+    /// Reserves a file for an entry to write.
     pub fn claim(&self, index: usize, output: &Path) -> Result<()> {
         let key = key(output);
         ensure!(!self.inputs.contains(&key), "{}: an output may not replace an input", output.display());
         let writer = *self.writers.lock().expect("no panic under the lock").entry(key).or_insert(index as u32) as usize;
         if writer != index {
             let name = |index: usize| {
-                self.entries.get(index).map_or("the report".into(), |entry| entry.path.to_string_lossy())
+                self.entries.get(index).map_or("the run itself".into(), |entry| entry.path.to_string_lossy())
             };
             bail!("{} and {} would both write {}", name(writer), name(index), output.display());
         }
@@ -197,9 +209,9 @@ pub fn is_per_part(template: &Path) -> bool {
     template.to_string_lossy().contains(PART)
 }
 
-/// Adds the model files at any depth of a folder, in the order of their names. Hidden ones are left out.
-fn search(folder: &Path, entries: &mut Vec<Entry>) -> Result<()> {
-    let before = entries.len();
+/// The model files at any depth of a folder, in the order of their names. Hidden ones are left out.
+pub fn search(folder: &Path) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
     let is_hidden =
         |found: &walkdir::DirEntry| found.depth() > 0 && found.file_name().as_encoded_bytes().starts_with(b".");
     for found in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|found| !is_hidden(found)) {
@@ -208,7 +220,7 @@ fn search(folder: &Path, entries: &mut Vec<Entry>) -> Result<()> {
             entries.push(Entry { depth: Some(found.depth() as u16 - 1), path: found.into_path().into() });
         }
     }
-    entries[before..].sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    ensure!(entries.len() > before, "{}: the folder holds no model files", folder.display());
-    Ok(())
+    entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    ensure!(!entries.is_empty(), "{}: the folder holds no model files", folder.display());
+    Ok(entries)
 }

@@ -11,7 +11,7 @@ use super::input::value_names;
 use crate::render::{Format, Options, Renderer, Style};
 use crate::scene::{MeshOptions, Model};
 
-const VIEW: &str = "{view}";
+pub const VIEW: &str = "{view}";
 
 #[derive(Args)]
 pub struct Render {
@@ -33,7 +33,7 @@ impl Render {
     pub fn run(&self) -> Result<Status> {
         self.mesh.check()?;
         let (templates, options): (Vec<PathBuf>, Vec<Options>) =
-            self.output.iter().flat_map(|path| self.per_view(path)).unzip();
+            self.output.iter().flat_map(|path| per_view(path, &self.options)).unzip();
         let prepare = |(path, mut options): (&PathBuf, Options)| {
             let format = self.format_of(path)?;
             if format == Format::Svg {
@@ -58,24 +58,6 @@ impl Render {
         })
     }
 
-    /// An output with its options or, where its name holds `{view}`, one for each view.
-    fn per_view(&self, path: &Path) -> Vec<(PathBuf, Options)> {
-        let Some(name) = path.to_str().filter(|name| name.contains(VIEW)) else {
-            return vec![(path.into(), self.options.clone())];
-        };
-        if self.options.view.is_empty() {
-            return vec![(name.replace(VIEW, "iso").into(), self.options.clone())];
-        }
-        // Not every file system takes a colon.
-        let named = |&view| {
-            (
-                name.replace(VIEW, &format!("{view}").replace(':', "_")).into(),
-                Options { view: vec![view], ..self.options.clone() },
-            )
-        };
-        self.options.view.iter().map(named).collect()
-    }
-
     fn format_of(&self, path: &Path) -> Result<Format> {
         Format::of_path(path).or(self.format).with_context(|| {
             format!(
@@ -85,4 +67,22 @@ impl Render {
             )
         })
     }
+}
+
+/// An output with its options or, where its name holds `{view}`, one for each view.
+pub fn per_view(path: &Path, options: &Options) -> Vec<(PathBuf, Options)> {
+    let Some(name) = path.to_str().filter(|name| name.contains(VIEW)) else {
+        return vec![(path.into(), options.clone())];
+    };
+    if options.view.is_empty() {
+        return vec![(name.replace(VIEW, "iso").into(), options.clone())];
+    }
+    // Not every file system takes a colon.
+    let named = |&view| {
+        (
+            name.replace(VIEW, &format!("{view}").replace(':', "_")).into(),
+            Options { view: vec![view], ..options.clone() },
+        )
+    };
+    options.view.iter().map(named).collect()
 }

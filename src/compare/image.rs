@@ -3,17 +3,45 @@
 //! Colours are compared with their alpha multiplied in, so the colour under a clear pixel does not count. The
 //! perceptual distance is that of Kotsarenko and Ramos (2010) in YIQ, over black and over white.
 
+use std::fmt;
+use std::io::Cursor;
+
 use clap::Args;
-use image::{DynamicImage, GenericImageView, Rgb, RgbImage};
+use image::{DynamicImage, GenericImageView, ImageReader, Limits, Rgb, RgbImage};
 use rayon::prelude::*;
-use serde::Deserialize;
 
 /// Rows that are worth a task of their own.
 const BAND: usize = 32;
 
+/// The most bytes that an image, or the picture of two images' changes, may take in memory.
+const MAX_BYTES: u64 = 2 << 30;
+
+/// Why images cannot be compared.
+#[derive(Debug, thiserror::Error)]
+pub enum ImageError {
+    #[error(transparent)]
+    Decode(#[from] image::ImageError),
+    #[error("animations cannot be compared")]
+    Animated,
+    #[error("the images are too large to be laid on one another")]
+    TooLarge,
+}
+
+/// Reads a PNG or JPEG file.
+pub fn decode_image(bytes: &[u8]) -> Result<DynamicImage, ImageError> {
+    // Its first frame alone would hide changes in the others.
+    if png::Decoder::new(Cursor::new(bytes)).read_info().is_ok_and(|reader| reader.info().is_animated()) {
+        return Err(ImageError::Animated);
+    }
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes)?);
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_BYTES);
+    reader.limits(limits);
+    Ok(reader.decode()?)
+}
+
 /// Which changes of an image pass. By default, none does.
-#[derive(Clone, Copy, Debug, Default, Args, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, Args)]
 #[command(next_help_heading = "Images", about = None, long_about = None)]
 pub struct ImageTolerance {
     /// Pass a pixel whose colour moved no more than this, from 0 to 1; 0.1 is barely seen
@@ -50,7 +78,10 @@ pub struct ImageDiff<'a> {
 }
 
 impl<'a> ImageDiff<'a> {
-    pub fn new(a: &'a DynamicImage, b: &'a DynamicImage, tolerance: &ImageTolerance) -> Self {
+    pub fn new(a: &'a DynamicImage, b: &'a DynamicImage, tolerance: &ImageTolerance) -> Result<Self, ImageError> {
+        if 3 * u64::from(a.width().max(b.width())) * u64::from(a.height().max(b.height())) > MAX_BYTES {
+            return Err(ImageError::TooLarge);
+        }
         let (width, height) = (a.width().min(b.width()), a.height().min(b.height()));
         let row = |y: u32| {
             if a.color() == b.color() && row_bytes(a, y) == row_bytes(b, y) {
@@ -67,7 +98,8 @@ impl<'a> ImageDiff<'a> {
             rows.iter().map(|row| row.iter().filter(|&&change| change == Change::Counted).count()).sum();
         let area = |(width, height): (u32, u32)| u64::from(width) * u64::from(height);
         let pixels = counted as u64 + area(a.dimensions()) + area(b.dimensions()) - 2 * area((width, height));
-        Self { images: [a, b], equal: a.dimensions() == b.dimensions() && pixels <= tolerance.max_pixels, pixels, rows }
+        let equal = a.dimensions() == b.dimensions() && pixels <= tolerance.max_pixels;
+        Ok(Self { images: [a, b], equal, pixels, rows })
     }
 
     /// The first image, faded, with the changes in red and those that passed in yellow.
@@ -93,6 +125,17 @@ impl<'a> ImageDiff<'a> {
         };
         picture.par_chunks_mut(stride).zip(&self.rows).enumerate().with_min_len(BAND).for_each_init(Vec::new, paint);
         picture
+    }
+}
+
+impl fmt::Display for ImageDiff<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.images.map(GenericImageView::dimensions) {
+            [a, b] if a != b => write!(out, "the size changed from {}x{} to {}x{}", a.0, a.1, b.0, b.1),
+            [(width, height), _] => {
+                write!(out, "{} of {} pixels changed", self.pixels, u64::from(width) * u64::from(height))
+            }
+        }
     }
 }
 

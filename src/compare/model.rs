@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::distance::{Precision, farthest_point, farthest_vertex};
 use crate::geom::Vec3;
-use crate::mesh::TriangleTree;
+use crate::mesh::{TriangleTree, wound};
 use crate::scene::{Scene, Summary};
 use crate::tessellate::MAX_TRIANGLES;
 
@@ -34,7 +34,9 @@ impl Surface {
             for instance in &scene.instances {
                 let (mesh, base) = (&scene.parts[instance.part].mesh, positions.len() as u32);
                 positions.extend(mesh.positions.iter().map(|&position| instance.placement.point(position)));
-                triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|vertex| base + vertex)));
+                let mirrors = instance.placement.mirrors();
+                triangles
+                    .extend(mesh.triangles.iter().map(|triangle| wound(triangle.map(|vertex| base + vertex), mirrors)));
             }
             TriangleTree::new(positions, &triangles)
         };

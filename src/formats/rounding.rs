@@ -71,9 +71,3 @@ pub fn check_error(scene: &Scene, error: f64) -> Result<(), WriteError> {
     let tolerance = if error > 0.0 { scene.accuracy() } else { return Ok(()) };
     if error > tolerance { Err(WriteError::Rounding { error, tolerance }) } else { Ok(()) }
 }
-
-/// A triangle's corners in the order that faces outwards, under a placement that `mirrors` or does not.
-#[inline]
-pub fn wound<T>([a, b, c]: [T; 3], mirrors: bool) -> [T; 3] {
-    if mirrors { [a, c, b] } else { [a, b, c] }
-}

@@ -89,3 +89,9 @@ pub fn unit_normal(vector: Vec3) -> [f32; 3] {
 pub fn is_collapsed<T: PartialEq>([a, b, c]: &[T; 3]) -> bool {
     a == b || b == c || c == a
 }
+
+/// A triangle's corners in the order that faces outwards, under a placement that `mirrors` or does not.
+#[inline]
+pub fn wound<T>([a, b, c]: [T; 3], mirrors: bool) -> [T; 3] {
+    if mirrors { [a, c, b] } else { [a, b, c] }
+}

@@ -19,7 +19,7 @@ pub fn cache_order(triangles: &[[u32; 3]], vertices: usize) -> Vec<[u32; 3]> {
 
     let mut hub = unvisited.next();
     while let Some(vertex) = hub {
-        let start = recent.len();
+        let start = ordered.len();
         for &triangle in &around[vertex] {
             if std::mem::replace(&mut done[triangle as usize], true) {
                 continue;
@@ -34,11 +34,11 @@ pub fn cache_order(triangles: &[[u32; 3]], vertices: usize) -> Vec<[u32; 3]> {
                 }
             }
         }
-        // The oldest vertex whose whole fan still fits in the cache, else the newest that has triangles left.
+        // Of this fan's rim, the oldest vertex whose own fan still fits in the cache; else a recent one.
         let age = |vertex: usize| clock - cached_at[vertex];
-        let fits = |&vertex: &usize| waiting[vertex] > 0 && age(vertex) + 2 * waiting[vertex] <= CACHE;
-        let cached = recent[start.saturating_sub(CACHE as usize)..].iter().map(|&vertex| vertex as usize);
-        hub = cached.filter(fits).max_by_key(|&vertex| age(vertex)).or_else(|| {
+        let priority = |&vertex: &usize| if age(vertex) + 2 * waiting[vertex] <= CACHE { age(vertex) } else { 0 };
+        let rim = ordered[start..].as_flattened().iter().rev().map(|&vertex| vertex as usize);
+        hub = rim.filter(|&vertex| waiting[vertex] > 0).max_by_key(priority).or_else(|| {
             let earlier = std::iter::from_fn(|| recent.pop()).map(|vertex| vertex as usize);
             earlier.chain(&mut unvisited).find(|&vertex| waiting[vertex] > 0)
         });

@@ -131,3 +131,14 @@ fn after_a_kill_no_output_is_partial_and_a_rerun_finishes() {
     folder.run(arguments).exits(0);
     assert_eq!(whole().count(), 60);
 }
+
+#[test]
+fn a_contact_sheet_has_a_cell_for_each_input() {
+    let folder = boxes(&["in/a.stl", "in/c.obj", "in/x/d.ply"]);
+    folder.write("in/b.stl", "broken");
+    folder.run("sheet in -o sheet.png --size 100x80 --color red --shading unlit").exits(2).says("3 done, 1 failed");
+    let sheet = image::open(folder.path("sheet.png")).unwrap().into_rgb8();
+    assert_eq!(sheet.dimensions(), (236, 256));
+    let centres = [(62, 58), (174, 58), (62, 180), (174, 180)].map(|(x, y)| sheet.get_pixel(x - 4, y).0);
+    assert_eq!(centres, [[255, 0, 0], [255; 3], [255, 0, 0], [255, 0, 0]]);
+}

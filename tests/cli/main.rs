@@ -2,8 +2,10 @@
 
 mod batch;
 mod convert;
+mod diff;
 #[path = "../support/folder.rs"]
 mod folder;
 mod info;
 #[path = "../support/models.rs"]
 mod models;
+mod suite;

@@ -50,13 +50,14 @@ fn indices_may_count_backwards_across_a_large_file() {
 
 #[test]
 fn smoothing_groups_decide_which_edges_are_hard() {
-    let distinct_normals = |first: &str, second: &str| {
+    // Only a normal that both squares share is upright.
+    let upright_normals = |first: &str, second: &str| {
         let scene = read(Obj, format!("{ROOF}{first}\nf 1 2 3 4\n{second}\nf 2 5 6 3\n"));
-        facetry::mesh::Distinct::floats(&scene.parts[0].mesh.normals).firsts.len()
+        scene.parts[0].mesh.normals.iter().filter(|normal| normal[2] > 0.999_999).count()
     };
     assert_eq!(
-        [("", ""), ("s 1", ""), ("s 1", "s 2"), ("s off", "")].map(|(a, b)| distinct_normals(a, b)),
-        [3, 3, 2, 2]
+        [("", ""), ("s 1", ""), ("s 1", "s 2"), ("s off", "")].map(|(a, b)| upright_normals(a, b)),
+        [2, 2, 0, 0]
     );
 }
 

@@ -9,10 +9,9 @@ use serde_json::{Map, Value, json};
 use super::METRE;
 use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::groups::Group;
-use crate::formats::rounding::wound;
 use crate::formats::{Sink, Textures, Up, WriteError};
 use crate::geom::{Transform, Vec3};
-use crate::mesh::{Buckets, Distinct, cache_order, gather, unit_normal};
+use crate::mesh::{Buckets, Distinct, cache_order, gather, unit_normal, wound};
 use crate::scene::{Color, Material, MaterialId, Scene};
 
 const UNSIGNED_SHORT: u32 = 5123;

@@ -5,12 +5,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::formats::groups::Group;
-use crate::formats::rounding::{Rounded, wound};
+use crate::formats::rounding::Rounded;
 use crate::formats::stream::write_sections;
 use crate::formats::text::{push_integer, push_numbers};
 use crate::formats::{Companion, Sink, Textures, UNPAINTED, WriteError, WriteOptions};
 use crate::geom::Vec3;
-use crate::mesh::unit_normal;
+use crate::mesh::{unit_normal, wound};
 use crate::scene::{Material, Scene};
 
 /// Which properties the vertices have, beside their positions.

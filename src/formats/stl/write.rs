@@ -1,12 +1,12 @@
 //! Writing STL.
 
 use super::{HEADER, RECORD};
-use crate::formats::rounding::{Rounded, wound};
+use crate::formats::rounding::Rounded;
 use crate::formats::stream::write_sections;
 use crate::formats::text::{one_line, push_numbers};
 use crate::formats::{Sink, WriteError};
 use crate::geom::Vec3;
-use crate::mesh::unit_normal;
+use crate::mesh::{unit_normal, wound};
 use crate::scene::Scene;
 
 /// A triangle's normal and its corners.

@@ -11,12 +11,11 @@ use zip::{CompressionMethod, ZipWriter};
 
 use super::{CORE, MAIN_MODEL, MATERIALS, RELATIONSHIPS, START};
 use crate::formats::bodies::{Body, Placed, bodies};
-use crate::formats::rounding::wound;
 use crate::formats::stream::write_sections;
 use crate::formats::text::{push_integer, push_number, push_numbers};
 use crate::formats::{Sink, UNPAINTED, WriteError};
 use crate::geom::Transform;
-use crate::mesh::{Distinct, unpaired_edges};
+use crate::mesh::{Distinct, unpaired_edges, wound};
 use crate::scene::{Material, Scene};
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";

@@ -1,0 +1,76 @@
+//! `facetry sheet`: many models on one contact sheet.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use image::RgbaImage;
+
+use super::Status;
+use super::batch::{self, Inputs};
+use super::images::{Grid, image_format, save_image};
+use super::job::Job;
+use crate::render::{Options, Renderer, Size};
+use crate::scene::MeshOptions;
+
+const TILE: Size = Size([320, 240]);
+/// The sheet is held in memory, at four bytes a pixel.
+const MAX_PIXELS: u64 = 250_000_000;
+
+#[derive(Args)]
+#[command(mut_arg("size", |size| size.help("The size of each model's picture, in pixels [default: 320x240]")))]
+pub struct Sheet {
+    /// A .png or .jpg file
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The number of pictures in a row [default: as many as there are rows]
+    #[arg(long, value_name = "N")]
+    columns: Option<NonZeroU32>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    mesh: MeshOptions,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Sheet {
+    pub fn run(&self) -> Result<Status> {
+        self.mesh.check()?;
+        image_format(&self.output)?;
+        let tile = self.options.size.unwrap_or(TILE);
+        let renderer = Renderer::new(&Options { size: Some(tile), ..self.options.clone() })?;
+        let plan = self.inputs.plan(&[])?;
+        plan.claim_for_run(&self.output)?;
+        let share = plan.share();
+        let square = (share.len() as f64).sqrt().ceil() as u32;
+        let columns = self.columns.map_or(square, NonZeroU32::get).min(share.len() as u32).max(1);
+        let [width, height] = Grid::size(tile.0, columns, share.len());
+        ensure!(
+            width * height <= MAX_PIXELS,
+            "the sheet would have over {MAX_PIXELS} pixels; use a smaller --size, or --shard"
+        );
+
+        let grid = Mutex::new(Grid::new(tile.0, columns, share.len()));
+        let status = batch::run_plan(&self.inputs, &plan, |job| {
+            let (image, name) = (self.draw(job, &renderer), plan.entries[job.index()].short_name());
+            let (number, mut grid) =
+                (share.partition_point(|&index| index < job.index()), grid.lock().expect("no panic under the lock"));
+            match &image {
+                Ok(image) => grid.place(number, image, &name),
+                Err(_) => grid.place(number, &RgbaImage::default(), &format!("{name} (failed)")),
+            }
+            image.map(|_| Status::Fine)
+        })?;
+        save_image(&self.output, grid.into_inner().expect("no panic under the lock").image)?;
+        Ok(status)
+    }
+
+    fn draw(&self, job: &mut Job, renderer: &Renderer) -> Result<RgbaImage> {
+        let model = job.read()?;
+        let panels = renderer.mesh(model, &self.mesh, |model, options, needs| job.mesh(model, options, needs))?;
+        job.time("draw", || Ok(renderer.compose(&panels)?.image()))
+    }
+}

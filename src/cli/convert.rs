@@ -1,6 +1,7 @@
 //! `facetry convert`: a model to mesh files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -13,7 +14,8 @@ use super::output::is_pipe;
 use super::plan::is_per_part;
 use crate::formats::{self, Format, UniqueNames, WriteOptions, file_name};
 use crate::mesh::Distinct;
-use crate::scene::{Instance, MeshOptions, Needs, Node, Scene};
+use crate::render::load_texture;
+use crate::scene::{Color, Instance, MeshOptions, Needs, Node, Scene, Texture, UvMode};
 
 #[derive(Args)]
 pub struct Convert {
@@ -29,6 +31,16 @@ pub struct Convert {
     /// Move the centre of the model's bounds to the origin
     #[arg(long)]
     recenter: bool,
+    /// Replaces the model's own colours
+    #[arg(long)]
+    color: Option<Color>,
+    /// A built-in texture's name or number, or a PNG or JPEG file, for OBJ, PLY and glTF
+    #[arg(long, value_name = "NAME")]
+    texture: Option<PathBuf>,
+    /// Bake each curved part's exact normals into a map of so many texels a side, for OBJ and glTF
+    #[arg(long, value_name = "SIZE", value_parser = clap::value_parser!(u32).range(16..=16_384))]
+    #[arg(conflicts_with_all = ["uv", "uv_origin", "uv_repeat", "uv_scale"])]
+    bake_normals: Option<u32>,
     #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
@@ -43,11 +55,21 @@ impl Convert {
         let needs = Needs {
             normals: formats.iter().any(|format| format.needs().normals),
             uvs: formats.iter().any(|format| format.needs().uvs),
+            textured: self.texture.is_some(),
             ..Needs::default()
         };
+        let holds_maps = formats.iter().any(|format| matches!(format, Format::Obj | Format::Gltf | Format::Glb));
+        ensure!(holds_maps || self.bake_normals.is_none(), "--bake-normals needs an OBJ or glTF output");
+        ensure!(needs.uvs || self.texture.is_none(), "--texture needs an OBJ, PLY or glTF output");
+        let texture = self.texture.as_deref().map(|path| load_texture("texture", path)).transpose()?.map(Arc::new);
+        let meshing =
+            MeshOptions { uv: self.bake_normals.map_or(self.mesh.uv, |_| Some(UvMode::Unfold)), ..self.mesh.clone() };
         batch::run(&self.inputs, &self.output, |job| {
             let model = job.read()?;
-            let mut scene = job.mesh(model, &self.mesh, needs.clone())?;
+            job.provenance.files.extend(self.texture.clone());
+            let mut scene = job.mesh(model, &meshing, needs.clone())?;
+            self.repaint(&mut scene, texture.as_ref());
+            self.bake_normals.into_iter().try_for_each(|size| job.time("bake", || scene.bake_normals(size)))?;
             if self.recenter {
                 let centre = scene.bounds().centre();
                 scene.instances.iter_mut().for_each(|instance| instance.placement.translation -= centre);
@@ -65,6 +87,16 @@ impl Convert {
             job.discard(scene);
             Ok(Status::Fine)
         })
+    }
+
+    fn repaint(&self, scene: &mut Scene, texture: Option<&Arc<Texture>>) {
+        if self.color.is_some() || texture.is_some() {
+            scene.parts.iter_mut().for_each(|part| part.mesh.colors.clear());
+            scene
+                .materials
+                .iter_mut()
+                .for_each(|material| (material.color, material.texture) = (self.color, texture.cloned()));
+        }
     }
 
     fn format_of(&self, path: &Path) -> Result<Format> {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{ModelDiff, Surface};
 use crate::geom::{Vec2, Vec3};
-use crate::mesh::TriangleTree;
+use crate::mesh::{TriangleTree, scan_triangle};
 use crate::render::{Options, Panel, RenderError, Renderer, Size, write_text};
 use crate::scene::{Camera, Color, Instance, Material, Projection, Scene, View};
 
@@ -166,32 +166,22 @@ struct Depth {
     is_back: bool,
 }
 
-fn depths(tree: &TriangleTree, camera: &Camera, [width, height]: [usize; 2]) -> Vec<Depth> {
+fn depths(tree: &TriangleTree, camera: &Camera, size: [usize; 2]) -> Vec<Depth> {
     let project = |position: &Vec3| {
         let view = camera.rotation * (position - camera.target);
         let level = (view.xy() - camera.shear * view.z) * camera.scale;
-        Vec3::new(camera.centre.x + level.x - 0.5, camera.centre.y - level.y - 0.5, view.z)
+        Vec3::new(camera.centre.x + level.x, camera.centre.y - level.y, view.z)
     };
     let points: Vec<Vec3> = tree.positions().iter().map(project).collect();
-    let mut map = vec![Depth { z: f32::NEG_INFINITY, is_back: false }; width * height];
-    let between = |from: f64, to: f64, count: usize| (from.ceil() as usize)..(to.ceil() as usize).min(count);
+    let mut map = vec![Depth { z: f32::NEG_INFINITY, is_back: false }; size[0] * size[1]];
     for triangle in tree.triangles() {
-        let mut corners = triangle.map(|vertex| points[vertex as usize]);
+        let corners = triangle.map(|vertex| points[vertex as usize]);
         let is_back = (corners[1] - corners[0]).xy().perp(&(corners[2] - corners[0]).xy()) > 0.0;
-        corners.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
-        let [top, middle, bottom] = corners;
-        for y in between(top.y, bottom.y, height) {
-            let crossing = |a: Vec3, b: Vec3| a + (b - a) * ((y as f64 - a.y) / (b.y - a.y));
-            let short = if (y as f64) < middle.y { crossing(top, middle) } else { crossing(middle, bottom) };
-            let long = crossing(top, bottom);
-            let (left, right) = if short.x < long.x { (short, long) } else { (long, short) };
-            for x in between(left.x, right.x, width) {
-                let z = left.z + (right.z - left.z) * (x as f64 - left.x) / (right.x - left.x);
-                if z <= camera.depth[1] && z as f32 > map[y * width + x].z {
-                    map[y * width + x] = Depth { z: z as f32, is_back };
-                }
+        scan_triangle(corners, size, |pixel, z| {
+            if z <= camera.depth[1] && z as f32 > map[pixel].z {
+                map[pixel] = Depth { z: z as f32, is_back };
             }
-        }
+        });
     }
     map
 }

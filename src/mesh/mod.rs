@@ -9,6 +9,8 @@ mod measure;
 mod normals;
 mod order;
 mod polygon;
+mod scan;
+mod tangents;
 mod tree;
 mod weld;
 
@@ -20,6 +22,7 @@ pub use forest::Forest;
 pub use measure::{Moments, unpaired_edges};
 pub use order::cache_order;
 pub use polygon::fill_polygon;
+pub use scan::scan_triangle;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
 pub use weld::{Distinct, position_key};
 

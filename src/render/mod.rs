@@ -32,7 +32,6 @@ mod raster;
 mod shader;
 mod shadows;
 mod stage;
-mod tangents;
 mod text;
 mod uv_layout;
 

@@ -7,7 +7,7 @@ use super::hull::Hull;
 use super::marks::Pen;
 use super::mipmap::{Content, Mipmap};
 use super::options::{Inspection, Shading};
-use super::{Renderer, overlays, tangents};
+use super::{Renderer, overlays};
 use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::{BoxTree, Mesh};
 use crate::parallel;
@@ -100,7 +100,7 @@ impl<'a> Stage<'a> {
             }
         }
         let effort = if mapped.contains(&true) { scene.triangle_count() as f64 } else { 0.0 };
-        let tangents_of = |part: usize| if mapped[part] { tangents::of(&scene.parts[part].mesh) } else { Vec::new() };
+        let tangents_of = |part: usize| if mapped[part] { scene.parts[part].mesh.tangents() } else { Vec::new() };
         let tangents = parallel::map_range(scene.parts.len(), effort, tangents_of);
         let tree = BoxTree::new(&bodies.iter().map(|body| body.bounds).collect::<Vec<_>>());
         let deviation = options.inspects(Inspection::Deviation).then(|| Deviation::new(scene));

@@ -1,5 +1,6 @@
 //! What is read ([`Model`]) and what is drawn, written and measured ([`Scene`]).
 
+mod bake;
 mod camera;
 mod explode;
 mod light;
@@ -14,6 +15,7 @@ mod summary;
 mod texture;
 mod uv;
 
+pub use bake::BakeError;
 pub use camera::{Camera, Projection, View};
 pub use light::{Beam, Light, Source};
 pub use material::{Color, Material, MaterialId};

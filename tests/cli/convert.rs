@@ -141,3 +141,26 @@ fn stats_name_each_stage() {
     let ended = Folder::new().run("convert box:1,1,1 -o a.stl --stats").exits(0);
     ended.says("6 faces, 12 triangles").says("read").says("mesh").says("write");
 }
+
+#[test]
+fn a_baked_map_makes_a_coarse_mesh_shade_like_the_exact_one() {
+    let folder = Folder::new();
+    // A camera of its own frames both meshes alike.
+    let draw = |input: &str| {
+        let camera = "--eye 0,-9,7 --target 0,0,0 --fov 30 --size 200x200 --shading normals --edges none";
+        folder.run(&format!("render {input} {camera} --background transparent -o a.png")).exits(0);
+        image::open(folder.path("a.png")).unwrap().into_rgba8()
+    };
+    let exact = draw("torus:r=2,tube=0.8");
+    let mean_error = |image: image::RgbaImage| {
+        let both = image.pixels().zip(exact.pixels()).filter(|(a, b)| a[3] == 255 && b[3] == 255);
+        let errors: Vec<u32> = both.map(|(a, b)| (0..3).map(|at| u32::from(a[at].abs_diff(b[at]))).sum()).collect();
+        f64::from(errors.iter().sum::<u32>()) / errors.len() as f64
+    };
+    let convert = "convert torus:r=2,tube=0.8 --tolerance 0.02 --angle 45 --normals face";
+    folder.run(&format!("{convert} -o plain.glb")).exits(0);
+    folder.run(&format!("{convert} -o baked.glb -o baked.obj --bake-normals 1024")).exits(0);
+    let [plain, glb, obj] = ["plain.glb", "baked.glb", "baked.obj"].map(draw).map(mean_error);
+    assert!(glb < plain / 3.0 && obj < plain / 3.0, "{plain} without a map, {glb} and {obj} with one");
+    folder.run("convert plain.glb -o a.obj --bake-normals 64").exits(2).says("needs exact surfaces");
+}

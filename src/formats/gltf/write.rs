@@ -11,7 +11,7 @@ use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::groups::Group;
 use crate::formats::{Sink, Textures, Up, WriteError};
 use crate::geom::{Transform, Vec3};
-use crate::mesh::{Buckets, Distinct, cache_order, gather, unit_normal, wound};
+use crate::mesh::{Buckets, Distinct, Mesh, cache_order, gather, unit_normal, wound};
 use crate::scene::{Color, Material, MaterialId, Scene};
 
 const UNSIGNED_SHORT: u32 = 5123;
@@ -140,36 +140,55 @@ impl Buffer {
 }
 
 fn primitives(body: &Body, materials: &[Material]) -> Vec<Primitive> {
-    let (mesh, turn, mirrors) = (&body.part.mesh, body.baked.normal_matrix(), body.baked.mirrors());
-    let primitive = |Group { material, vertices, triangles }| {
-        let mut triangles: Vec<[u32; 3]> = cache_order(&triangles, Vec::len(&vertices));
-        triangles.iter_mut().for_each(|triangle| *triangle = wound(*triangle, mirrors));
-        let used = Distinct::indices(triangles.as_flattened(), vertices.len());
-        let vertices: Vec<u32> = gather(&vertices, &gather(triangles.as_flattened(), &used.firsts));
+    let groups = Group::all(&body.part.mesh, &body.rounded, body.materials, true);
+    groups.into_par_iter().map(|group| primitive(body, &materials[group.material as usize], &group)).collect()
+}
 
-        let positions = gather(&body.rounded.positions, &vertices);
-        let mut attributes = vec![("POSITION", Array::of_floats(&positions))];
-        let extreme = |pick: fn(f32, f32) -> f32| {
-            positions.iter().copied().reduce(|a, b| [0, 1, 2].map(|axis| pick(a[axis], b[axis])))
-        };
-        attributes[0].1.accessor["min"] = json!(extreme(f32::min));
-        attributes[0].1.accessor["max"] = json!(extreme(f32::max));
-        let mut normals = gather(&mesh.normals, &vertices);
-        normals.iter_mut().for_each(|normal| *normal = unit_normal(turn * Vec3::from(normal.map(f64::from))));
-        let uvs = gather(&mesh.uvs, &vertices);
-        let flipped: Vec<[f32; 2]> = uvs.iter().map(|&[u, v]| [u, 1.0 - v]).collect();
-        let colors: Vec<[f32; 3]> =
-            gather(&mesh.colors, &vertices).into_iter().map(|color| Color::from_bytes(color).linear()).collect();
-        let others = [
-            ("NORMAL", Array::of_floats(&normals)),
-            ("TEXCOORD_0", Array::of_floats(&flipped)),
-            ("COLOR_0", Array::of_floats(&colors)),
-        ];
-        attributes.extend(others.into_iter().filter(|(_, array)| !array.bytes.is_empty()));
-        let _ = materials;
-        Primitive { material, attributes, indices: Array::of_indices(&used.ids, vertices.len()) }
+fn primitive(body: &Body, material: &Material, group: &Group) -> Primitive {
+    let (mesh, turn, mirrors) = (&body.part.mesh, body.baked.normal_matrix(), body.baked.mirrors());
+    let turned =
+        |vertex: &u32| Some(unit_normal(turn * Vec3::from(mesh.normals.get(*vertex as usize)?.map(f64::from))));
+    let mut triangles = cache_order(&group.triangles, group.vertices.len());
+    triangles.iter_mut().for_each(|triangle| *triangle = wound(*triangle, mirrors));
+    let corner_tangents = material.normal_map.as_ref().map_or(Vec::new(), |_| {
+        let positions =
+            group.vertices.iter().map(|&vertex| body.rounded.positions[vertex as usize].map(f64::from).into());
+        let (normals, uvs) = (group.vertices.iter().filter_map(turned).collect(), gather(&mesh.uvs, &group.vertices));
+        Mesh { positions: positions.collect(), normals, uvs, triangles: triangles.clone(), ..Mesh::default() }
+            .tangents()
+    });
+    let corners = triangles.as_flattened();
+    let used = match &corner_tangents[..] {
+        [] => Distinct::indices(corners, group.vertices.len()),
+        tangents => Distinct::by(corners.len(), |corner| (corners[corner], tangents[corner].map(f32::to_bits))),
     };
-    Group::all(mesh, &body.rounded, body.materials, true).into_par_iter().map(primitive).collect()
+    let vertices = gather(&group.vertices, &gather(corners, &used.firsts));
+
+    let positions = gather(&body.rounded.positions, &vertices);
+    let extreme = |pick: fn(f32, f32) -> f32| {
+        positions.iter().copied().reduce(|a, b| [0, 1, 2].map(|axis| pick(a[axis], b[axis])))
+    };
+    let mut position_array = Array::of_floats(&positions);
+    position_array.accessor["min"] = json!(extreme(f32::min));
+    position_array.accessor["max"] = json!(extreme(f32::max));
+    let normals: Vec<[f32; 3]> = vertices.iter().filter_map(turned).collect();
+    let uvs: Vec<[f32; 2]> = gather(&mesh.uvs, &vertices).into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
+    let colors: Vec<[f32; 3]> =
+        gather(&mesh.colors, &vertices).into_iter().map(|color| Color::from_bytes(color).linear()).collect();
+    let unit = |[x, y, z, sign]: [f32; 4]| {
+        let [x, y, z] = unit_normal(Vec3::new(x.into(), y.into(), z.into()));
+        [x, y, z, 1f32.copysign(sign)]
+    };
+    let tangents: Vec<[f32; 4]> = gather(&corner_tangents, &used.firsts).into_iter().map(unit).collect();
+    let mut attributes = vec![
+        ("POSITION", position_array),
+        ("NORMAL", Array::of_floats(&normals)),
+        ("TANGENT", Array::of_floats(&tangents)),
+        ("TEXCOORD_0", Array::of_floats(&uvs)),
+        ("COLOR_0", Array::of_floats(&colors)),
+    ];
+    attributes.retain(|(_, array)| !array.bytes.is_empty());
+    Primitive { material: group.material, attributes, indices: Array::of_indices(&used.ids, vertices.len()) }
 }
 
 impl Array {

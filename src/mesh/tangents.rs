@@ -2,17 +2,20 @@
 
 use bevy_mikktspace::{Geometry, Ops, TangentSpace, generate_tangents};
 
+use super::Mesh;
 use crate::geom::Vec3;
-use crate::mesh::Mesh;
 
-/// For each corner of each triangle, the direction of u, and the sign that makes normal × tangent that of v.
-pub fn of(mesh: &Mesh) -> Vec<[f32; 4]> {
-    if mesh.uvs.is_empty() || mesh.normals.is_empty() {
-        return Vec::new();
+impl Mesh {
+    /// For each corner of each triangle, the direction of u, and the sign that makes normal × tangent that of v.
+    pub fn tangents(&self) -> Vec<[f32; 4]> {
+        if self.uvs.is_empty() || self.normals.is_empty() {
+            return Vec::new();
+        }
+        let mut corners =
+            Corners { mesh: self, origin: self.positions[0], tangents: vec![[0.0; 4]; 3 * self.triangles.len()] };
+        // Without tangents a surface keeps its own normals.
+        generate_tangents::<_, Libm>(&mut corners).map_or(Vec::new(), |()| corners.tangents)
     }
-    let mut corners = Corners { mesh, origin: mesh.positions[0], tangents: vec![[0.0; 4]; 3 * mesh.triangles.len()] };
-    // Without tangents a surface keeps its own normals.
-    generate_tangents::<_, Libm>(&mut corners).map_or(Vec::new(), |()| corners.tangents)
 }
 
 struct Corners<'a> {

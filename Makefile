@@ -1,0 +1,44 @@
+# docs/testing.md says what each target needs.
+
+# Where `make tools` installs the programs that the system's packages lack.
+TOOLS ?= $(CURDIR)/target/tools
+AARCH64 := aarch64-unknown-linux-gnu
+WITH_TOOLS := PATH="$(TOOLS)/python/bin:$(TOOLS)/actionlint/bin:$$PATH" NODE_PATH="$(TOOLS)/node_modules"
+
+.PHONY: build test lint interop aarch64 tools bench goldens
+
+build:
+	cargo build --release
+
+test:
+	cargo test
+
+lint: tools
+	cargo fmt --check
+	cargo clippy --all-targets -- -D warnings
+	cargo clippy --test interop -- -D warnings
+	$(WITH_TOOLS) mypy --strict --allow-untyped-calls --cache-dir "$(TOOLS)/mypy" tests
+
+interop: tools aarch64
+	$(WITH_TOOLS) FACETRY_AARCH64="$(TOOLS)/build/$(AARCH64)/debug/facetry" cargo test --test interop
+
+# Another version of the compiler builds it, which the bytes must not depend on either.
+aarch64: tools
+	PATH="$(TOOLS)/rust/bin:$$PATH" CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+		CARGO_BUILD_BUILD_DIR="$(TOOLS)/build" cargo build --target $(AARCH64) --target-dir "$(TOOLS)/build"
+
+tools: $(TOOLS)/installed
+
+$(TOOLS)/installed: tests/interop/requirements.txt
+	python3 -m venv "$(TOOLS)/python"
+	"$(TOOLS)/python/bin/pip" install --quiet --requirement $<
+	npm install --silent --prefix "$(TOOLS)" gltf-validator@2.0.0-dev.3.10
+	micromamba create --quiet --yes --prefix "$(TOOLS)/actionlint" --channel conda-forge actionlint
+	micromamba create --quiet --yes --prefix "$(TOOLS)/rust" --channel conda-forge rust=1.94 rust-std-$(AARCH64)=1.94
+	touch $@
+
+bench:
+	cargo bench
+
+goldens:
+	cargo run -- test tests/goldens/facetry.toml --update

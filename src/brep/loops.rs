@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Brep, Coedge, EdgeId, VertexId, reverse_loop};
-use crate::geom::{Bounds, round_pairs};
+use super::{Brep, Coedge, EdgeId, reverse_loop};
+use crate::geom::{Bounds, Forest, round_pairs};
 
 /// Puts each loop's edges end to end, and makes one vertex of the two at every joint.
 pub(super) fn connect(brep: &mut Brep) {
-    let mut leaders: Vec<u32> = Vec::new();
+    let mut joints = Forest::default();
+    joints.reset(brep.vertices.len());
     let mut turned: Vec<EdgeId> = Vec::new();
     for face in 0..brep.faces.len() {
         for index in 0..brep.faces[face].loops.len() {
@@ -17,15 +18,14 @@ pub(super) fn connect(brep: &mut Brep) {
             }
             let ordered = in_order(brep, coedges);
             turned.extend(turned_edges(coedges, &ordered));
-            leaders.extend(leaders.len() as u32..brep.vertices.len() as u32);
+
             let extent = ordered.iter().flat_map(|coedge| [0.0, 0.3, 0.6].map(|at| brep[coedge.edge].span.point(at)));
             // A wider gap is a missing edge, which the mesh bridges in a straight line.
             let widest_joint = 0.01 * Bounds::of(extent).diagonal();
             for (a, b) in round_pairs(&ordered) {
                 let joint = [brep.ends(*a)[1], brep.ends(*b)[0]];
                 if (brep[joint[0]] - brep[joint[1]]).norm() <= widest_joint {
-                    let [one, other] = joint.map(|vertex| leader(&mut leaders, vertex).0);
-                    leaders[one.max(other) as usize] = one.min(other);
+                    joints.join(joint[0].0 as usize, joint[1].0 as usize);
                 }
             }
             brep.faces[face].loops[index] = ordered;
@@ -40,20 +40,7 @@ pub(super) fn connect(brep: &mut Brep) {
             edge.span.go_the_other_way();
         }
     }
-    if !leaders.is_empty() {
-        for edge in &mut brep.edges {
-            edge.ends = edge.ends.map(|vertex| leader(&mut leaders, vertex));
-        }
-    }
-}
-
-/// The vertex that stands for all those joined to this one.
-fn leader(leaders: &mut [u32], VertexId(mut vertex): VertexId) -> VertexId {
-    while leaders[vertex as usize] != vertex {
-        leaders[vertex as usize] = leaders[leaders[vertex as usize] as usize];
-        vertex = leaders[vertex as usize];
-    }
-    VertexId(vertex)
+    brep.merge_vertices(&mut joints);
 }
 
 /// The coedges chained from the first on, each followed by the one that starts nearest to its end.

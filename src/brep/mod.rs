@@ -3,6 +3,7 @@
 mod arcs;
 mod loops;
 mod primitive;
+mod sew;
 mod shapes;
 mod truck;
 
@@ -10,9 +11,10 @@ use std::ops::{Index, Range};
 use std::sync::Arc;
 
 pub use primitive::{Primitive, PrimitiveError};
+use rustc_hash::FxHashMap;
 pub use truck::{UnsupportedGeometry, from_truck};
 
-use crate::geom::{CurveSpan, Interval, Surface, Vec2, Vec3};
+use crate::geom::{CurveSpan, Forest, Interval, Surface, Vec2, Vec3};
 
 /// One body. Faces that meet share their edges, and edges that meet share their vertices.
 #[derive(Clone, Debug, Default)]
@@ -83,6 +85,26 @@ impl Coedge {
 impl Face {
     pub fn coedges(&self) -> impl Iterator<Item = Coedge> {
         self.loops.iter().flatten().copied()
+    }
+
+    /// Its loops with the seams taken out, which parts a loop that goes round the surface in two.
+    pub fn loops_without_seams(&self) -> Vec<Vec<Coedge>> {
+        let mut uses: FxHashMap<EdgeId, usize> = FxHashMap::default();
+        self.coedges().for_each(|coedge| *uses.entry(coedge.edge).or_default() += 1);
+        let mut loops = Vec::new();
+        for coedges in &self.loops {
+            // What lies between a seam's two uses is a loop of its own.
+            let mut open: Vec<(Option<EdgeId>, Vec<Coedge>)> = vec![(None, Vec::new())];
+            for &coedge in coedges {
+                match open.last_mut() {
+                    Some((_, kept)) if uses[&coedge.edge] != 2 => kept.push(coedge),
+                    Some((seam, _)) if *seam == Some(coedge.edge) => loops.extend(open.pop().map(|(_, kept)| kept)),
+                    _ => open.push((Some(coedge.edge), Vec::new())),
+                }
+            }
+            loops.extend(open.into_iter().map(|(_, kept)| kept));
+        }
+        loops
     }
 
     pub fn error(&self, cause: impl Into<String>) -> FaceError {
@@ -191,7 +213,7 @@ impl Brep {
         sides.into_iter().flatten().collect()
     }
 
-    /// Makes the body ready to mesh: every face has loops, each loop is connected, and each surface is in its
+    /// Makes the body ready to mesh: every face has loops, each loop is connected, faces that meet share their edge, and each surface is in its
     /// simplest form.
     pub fn finish(mut self) -> Self {
         for index in 0..self.faces.len() {
@@ -209,8 +231,16 @@ impl Brep {
             }
         }
         loops::connect(&mut self);
+        sew::join_copies(&mut self);
         arcs::redirect(&mut self);
         self
+    }
+
+    /// Makes one vertex of each set.
+    fn merge_vertices(&mut self, sets: &mut Forest) {
+        for edge in &mut self.edges {
+            edge.ends = edge.ends.map(|end| VertexId(sets.root(end.0 as usize) as u32));
+        }
     }
 
     fn simplified_surface(&self, face: &Face) -> Option<(Surface, bool)> {

@@ -73,16 +73,20 @@ impl References {
         Texture::decode(bytes).map(Arc::new).map_err(failed).ok()
     }
 
-    /// The content of a file under the model's folder.
-    pub fn buffer(&mut self, name: &str) -> Result<Vec<u8>, String> {
-        let path = self.find(name, None).ok_or_else(|| format!("the file {} is missing", quoted(name)))?;
+    /// The file that a name means, which must lie under the model's folder, links followed.
+    pub fn find_within(&mut self, name: &str, from: Option<&Path>) -> Result<PathBuf, String> {
+        let path = self.find(name, from).ok_or_else(|| format!("the file {} is missing", quoted(name)))?;
         let folder = self.folder.as_deref().and_then(|folder| folder.canonicalize().ok());
         if !folder.zip(path.canonicalize().ok()).is_some_and(|(folder, path)| path.starts_with(folder)) {
             return Err(format!("the file {} lies outside the model's folder", quoted(name)));
         }
-        let bytes = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", quoted(name)));
-        self.provenance.files.push(path);
-        bytes
+        self.provenance.files.push(path.clone());
+        Ok(path)
+    }
+
+    /// The content of a file under the model's folder.
+    pub fn buffer(&mut self, name: &str) -> Result<Vec<u8>, String> {
+        std::fs::read(self.find_within(name, None)?).map_err(|error| format!("cannot read {}: {error}", quoted(name)))
     }
 }
 

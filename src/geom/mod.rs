@@ -2,6 +2,7 @@
 
 mod bounds;
 mod curve;
+mod forest;
 mod frame;
 mod interval;
 mod inverse;
@@ -15,6 +16,7 @@ pub mod triangulation;
 
 pub use bounds::Bounds;
 pub use curve::{Curve, CurveSpan};
+pub(crate) use forest::Forest;
 pub use frame::Frame;
 pub use interval::Interval;
 pub use metric::Metric;
@@ -59,6 +61,7 @@ pub fn signed_area(corners: impl IntoIterator<Item = Vec2>) -> f64 {
 }
 
 /// A key that is the same for equal positions, 0 and -0 included.
+#[inline]
 pub fn position_key(position: Vec3) -> [u64; 3] {
     [position.x, position.y, position.z].map(|coordinate| (coordinate + 0.0).to_bits())
 }

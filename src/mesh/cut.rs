@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Distinct, Mesh, position_key, unit_normal, unpaired_edges};
-use crate::geom::{Bounds, Frame, Region, Vec2, Vec3, round_pairs};
+use super::{Distinct, Mesh, unit_normal, unpaired_edges};
+use crate::geom::{Bounds, Frame, Region, Vec2, Vec3, position_key, round_pairs};
 
 /// What a cut leaves of a mesh.
 pub struct Cut {

@@ -4,7 +4,6 @@ mod box_tree;
 mod buckets;
 mod cut;
 mod edges;
-mod forest;
 mod measure;
 mod normals;
 mod order;
@@ -18,13 +17,12 @@ pub use box_tree::{BoxTree, Overlap};
 pub use buckets::Buckets;
 pub use cut::Cut;
 pub use edges::{Edge, Joint};
-pub use forest::Forest;
 pub use measure::{Moments, unpaired_edges};
 pub use order::cache_order;
 pub use polygon::fill_polygon;
 pub use scan::scan_triangle;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
-pub use weld::{Distinct, position_key};
+pub use weld::Distinct;
 
 use crate::geom::Vec3;
 

@@ -5,8 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::{Buckets, Distinct, Forest, Mesh, unit_normal};
-use crate::geom::Vec3;
+use super::{Buckets, Distinct, Mesh, unit_normal};
+use crate::geom::{Forest, Vec3};
 
 /// Positions handled by one task.
 const CHUNK: usize = 4096;

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::geom::Vec3;
+use crate::geom::{Vec3, position_key};
 
 /// The distinct values of a list, numbered in order of first appearance.
 #[derive(Clone, Debug, Default)]
@@ -69,10 +69,4 @@ impl Distinct {
     pub fn triangle(&self, triangle: [u32; 3]) -> [u32; 3] {
         triangle.map(|item| self.ids[item as usize])
     }
-}
-
-/// Bits that are equal exactly where positions are. Adding 0 turns −0 into 0.
-#[inline]
-pub fn position_key(position: Vec3) -> [u64; 3] {
-    [position.x, position.y, position.z].map(|x| (x + 0.0).to_bits())
 }

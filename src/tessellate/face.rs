@@ -8,8 +8,8 @@ use super::polyline::Limits;
 use super::refine::refine;
 use super::sizing::Sizing;
 use super::{Settings, patch, rows, seam};
-use crate::brep::FaceError;
-use crate::geom::{Region, Surface, Vec2, Vec3, round_pairs};
+use crate::brep::{Coedge, FaceError};
+use crate::geom::{Metric, Region, Surface, Vec2, Vec3, round_pairs};
 
 /// How often a face makes its own seams finer before it settles for what it has.
 const MOST_SEAM_REFINEMENTS: usize = 4;
@@ -38,10 +38,14 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
     if face.loops.is_empty() {
         return Err(attempt.failure("it has no boundary"));
     }
+    let rings_of = |loops: &[Vec<Coedge>]| {
+        let outlines = loops.iter().map(|coedges| outline.positions(coedges)).filter(|positions| positions.len() > 1);
+        outlines.filter_map(|positions| chart.ring(&positions)).collect::<Vec<Ring>>()
+    };
     let mut seams = limits_beside(&face.surface, settings);
     let mut refinements_left = if chart.domain.iter().any(|range| range.periodic) { MOST_SEAM_REFINEMENTS } else { 0 };
     loop {
-        let rings: Vec<Ring> = outline.loops().filter_map(|positions| chart.ring(&positions)).collect();
+        let mut rings = rings_of(&face.loops);
         if rings.is_empty() {
             return Ok(FaceMesh::default());
         }
@@ -53,7 +57,16 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
         {
             outline.ask(round_pairs(&ring.points).map(|(a, b)| ([a.position, b.position], Place::Middle)))?;
         }
-        let flat = seam::lay_flat(&chart, rings, seams).map_err(|cause| attempt.failure(cause))?;
+        if let (Surface::Plane(_), [ring]) = (&face.surface, &rings[..])
+            && let Some(triangles) = small_polygon(ring)
+        {
+            return Ok(FaceMesh { points: rings.swap_remove(0).points, triangles, deviation: 0.0 });
+        }
+        // A closed edge that is flagged the wrong way round makes a loop with a seam wind twice.
+        let seamless = |cause| {
+            seam::lay_flat(&chart, rings_of(&face.loops_without_seams()), seams).map_err(|_| attempt.failure(cause))
+        };
+        let flat = seam::lay_flat(&chart, rings, seams).or_else(seamless)?;
         if !attempt.may_split {
             attempt.allow_for_sloppiness(&flat);
         }
@@ -67,6 +80,21 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
             Outcome::Twisted => (attempt.may_split, attempt.merges) = (false, true),
         }
     }
+}
+
+/// The triangles of a clean triangle or convex quadrilateral, as most flat faces are.
+fn small_polygon(ring: &Ring) -> Option<Vec<[u32; 3]>> {
+    let count = ring.points.len();
+    let corner = |index: usize| ring.points[index % count].uv;
+    let turns_left = |index: usize| {
+        let (inward, onward) = (corner(index + 1) - corner(index), corner(index + 2) - corner(index + 1));
+        inward.perp(&onward) > 1e-9 * (inward.norm_squared() + onward.norm_squared())
+    };
+    (count <= 4 && (0..count).all(turns_left)).then(|| match count {
+        3 => vec![[0, 1, 2]],
+        _ if Metric::EUCLIDEAN.prefers_other_diagonal([0, 2, 3, 1].map(corner)) => vec![[0, 1, 3], [1, 2, 3]],
+        _ => vec![[0, 1, 2], [0, 2, 3]],
+    })
 }
 
 /// One try at meshing a face.

@@ -6,7 +6,7 @@ use super::chart::Point;
 use super::edges::{Split, nearest_sample};
 use super::face::Setback;
 use super::polyline::{Polyline, Sample};
-use crate::brep::{Brep, Face};
+use crate::brep::{Brep, Coedge, Face};
 use crate::geom::{Conflict, CurveSpan, Region, Vec3, distance_to_segment, position_key};
 
 /// The most points of stray loops that are looked into; a few of each loop are enough.
@@ -32,32 +32,26 @@ pub(super) struct Outline<'a> {
 }
 
 impl Outline<'_> {
-    /// The positions round each loop, with the face on the left as seen from the side of the surface's normal.
-    pub fn loops(&self) -> impl Iterator<Item = Vec<Vec3>> {
-        self.face
-            .loops
-            .iter()
-            .map(|coedges| {
-                let samples = |edge: crate::brep::EdgeId| &self.polylines[edge.0 as usize].samples;
-                let mut positions = Vec::with_capacity(coedges.iter().map(|coedge| samples(coedge.edge).len()).sum());
-                for coedge in coedges {
-                    let along = samples(coedge.edge).iter().map(|sample| sample.position);
-                    if coedge.forward {
-                        positions.extend(along);
-                    } else {
-                        positions.extend(along.rev());
-                    }
-                }
-                positions.dedup();
-                if positions.len() > 1 && positions.first() == positions.last() {
-                    positions.pop();
-                }
-                if self.face.reversed {
-                    positions.reverse();
-                }
-                positions
-            })
-            .filter(|positions| positions.len() > 1)
+    /// The positions round a loop, with the face on the left as seen from the side of the surface's normal.
+    pub fn positions(&self, coedges: &[Coedge]) -> Vec<Vec3> {
+        let samples = |coedge: &Coedge| &self.polylines[coedge.edge.0 as usize].samples;
+        let mut positions = Vec::with_capacity(coedges.iter().map(|coedge| samples(coedge).len()).sum());
+        for coedge in coedges {
+            let along = samples(coedge).iter().map(|sample| sample.position);
+            if coedge.forward {
+                positions.extend(along);
+            } else {
+                positions.extend(along.rev());
+            }
+        }
+        positions.dedup();
+        if positions.len() > 1 && positions.first() == positions.last() {
+            positions.pop();
+        }
+        if self.face.reversed {
+            positions.reverse();
+        }
+        positions
     }
 
     /// Asks for splits where chords make the loops cross, touch or swap sides.

@@ -2,15 +2,38 @@
 
 use std::f64::consts::PI;
 
-use facetry::geom::Vec3;
+use facetry::geom::{Frame, Vec3};
 
 use crate::check::{assert_solid, mesh};
-use crate::solids::{CurveAt, drilled_disc, prism_faces, slanted_rod};
+use crate::solids::{CurveAt, cone, drilled_disc, prism_faces, slanted_rod};
 use crate::writer::{File, level, v};
 
 fn rod() -> String {
     let mut file = File::new();
     let solid = slanted_rod(&mut file, 1.0, 2.0, 0.5);
+    file.finish(solid)
+}
+
+/// A rod of radius 1 and height 1 whose wall has a seam, in its loop or as a loop of its own.
+fn seamed(apart: bool) -> String {
+    let mut file = File::new();
+    let ends = [0.0, 1.0].map(|z| file.vertex(v(1.0, 0.0, z)));
+    let circles = [0.0, 1.0].map(|z| file.placed("CIRCLE", level(z), &[1.0]));
+    let [low, high] = [0, 1].map(|end| file.edge(ends[end], ends[end], circles[end], true));
+    let (line, wall) =
+        (file.line(v(1.0, 0.0, 0.0), v(1.0, 0.0, 1.0)), file.placed("CYLINDRICAL_SURFACE", level(0.0), &[1.0]));
+    let seam = file.edge(ends[0], ends[1], line, true);
+    let loops: &[&[_]] = if apart {
+        &[&[(low, true)], &[(seam, true), (seam, false)], &[(high, false)]]
+    } else {
+        &[&[(low, true), (seam, true), (high, false), (seam, false)]]
+    };
+    let faces = [
+        file.face(wall, true, loops),
+        file.flat_face(level(0.0), false, &[&[(low, false)]]),
+        file.flat_face(level(1.0), true, &[&[(high, true)]]),
+    ];
+    let solid = file.solid(&faces);
     file.finish(solid)
 }
 
@@ -37,7 +60,7 @@ fn with_each_flag_wrong(text: &str, kind: &str) -> Vec<String> {
 
 #[test]
 fn any_one_flag_may_be_wrong() {
-    for (text, volume) in [(rod(), 2.0 * PI), (quarter(), PI / 4.0)] {
+    for (text, volume) in [(rod(), 2.0 * PI), (quarter(), PI / 4.0), (seamed(false), PI), (seamed(true), PI)] {
         for kind in ["ADVANCED_FACE", "FACE_BOUND", "ORIENTED_EDGE", "EDGE_CURVE"] {
             for wrong in with_each_flag_wrong(&text, kind) {
                 assert_solid(&mesh(&wrong, 1e-3), volume);
@@ -65,6 +88,32 @@ fn vertices_off_their_curves() {
     let text = quarter().replacen("(1.0,0.0,0.0)", "(1.002,-0.001,0.001)", 1);
     let summary = mesh(&text, 1e-5).summary();
     assert!(summary.closed && (summary.volume.unwrap() - PI / 4.0).abs() < 0.003, "{summary:?}");
+}
+
+#[test]
+fn faces_with_their_own_copies_of_an_edge() {
+    let mut file = File::new();
+    let upside_down = |z: f64| Frame::new(v(0.0, 0.0, z), -Vec3::z(), Vec3::x());
+    let [low, high] = [0.0, 1.0].map(|z| file.circle_edge(level(z), 1.0));
+    let [low_copy, high_copy] = [0.0, 1.0].map(|z| file.circle_edge(upside_down(z), 1.0 + 1e-9));
+    let wall = file.placed("CYLINDRICAL_SURFACE", level(0.0), &[1.0]);
+    let faces = [
+        file.face(wall, true, &[&[(low, true)], &[(high, false)]]),
+        file.flat_face(level(0.0), false, &[&[(low_copy, true)]]),
+        file.flat_face(level(1.0), true, &[&[(high_copy, false)]]),
+    ];
+    let solid = file.solid(&faces);
+    assert_solid(&mesh(&file.finish(solid), 1e-3), PI);
+}
+
+#[test]
+fn face_that_is_only_a_point_and_a_cone_in_undeclared_degrees() {
+    let mut file = File::new();
+    let (plane, point) = (file.placed("PLANE", level(0.0), &[]), file.vertex_bound(Vec3::x()));
+    let speck = file.face_within(plane, true, &[point]);
+    let solid = cone(&mut file, 1.0, 1.0, 45.0);
+    let text = file.finish(solid).replace("CLOSED_SHELL('',(", &format!("CLOSED_SHELL('',({speck},"));
+    assert_solid(&mesh(&text, 1e-3), PI / 3.0);
 }
 
 #[test]

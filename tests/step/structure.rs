@@ -180,10 +180,32 @@ fn sibling_files_are_read_only_within_the_folder() {
         assert_solid(&scene, 2.0);
         assert_eq!((scene.parts.len(), scene.bounds().max.x, &*scene.nodes[1].name), (1, 5.0, "block"));
     }
-    for name in ["../outside.stp", "missing.stp"] {
-        assert!(load(name).unwrap_err().contains(&format!("{name}: there is no such file within the model's folder")));
-    }
+    assert!(load("../outside.stp").unwrap_err().contains("`../outside.stp` lies outside the model's folder"));
+    assert!(load("missing.stp").unwrap_err().contains("`missing.stp` is missing"));
     assert!(load("top.stp").unwrap_err().contains("in a circle"));
+}
+
+#[test]
+fn solid_that_hangs_from_an_aspect_of_its_product() {
+    let mut file = File::new();
+    let (solid, part, top) = (cube(&mut file, 1.0), file.product("block", &[]), file.product("top", &[]));
+    let (context, shape) =
+        (file.context(1.0, 1.0), file.add(format!("PRODUCT_DEFINITION_SHAPE('','',{})", part.definition)));
+    let aspect = file.add(format!("SHAPE_ASPECT('','solid data',{shape},.F.)"));
+    let property = file.add(format!("PROPERTY_DEFINITION('','',{aspect})"));
+    let representation = file.add(format!("FACETED_BREP_SHAPE_REPRESENTATION('',({solid}),{context})"));
+    file.add(format!("SHAPE_DEFINITION_REPRESENTATION({property},{representation})"));
+    file.place(top, part, at(5.0));
+    assert_bounds(&read(&file.text()), v(5.0, 0.0, 0.0), v(6.0, 1.0, 1.0));
+}
+
+#[test]
+fn part_whose_shape_is_named_only_by_its_placement() {
+    let mut file = File::new();
+    let (part, top) = (cube_product(&mut file, "block"), cube_product(&mut file, "top"));
+    file.place(top, part, at(5.0));
+    let text = file.text().replacen("SHAPE_DEFINITION_REPRESENTATION", "UNKNOWN", 1);
+    assert_bounds(&read(&text), Vec3::zeros(), v(6.0, 1.0, 1.0));
 }
 
 #[test]

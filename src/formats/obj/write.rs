@@ -10,8 +10,8 @@ use crate::formats::rounding::check_flat_size;
 use crate::formats::stream::write_sections;
 use crate::formats::text::{one_line, push_integer, push_numbers};
 use crate::formats::{Companion, Sink, WriteError};
-use crate::geom::Vec3;
-use crate::mesh::{Distinct, Forest, Mesh, position_key, unit_normal, wound};
+use crate::geom::{Forest, Vec3, position_key};
+use crate::mesh::{Distinct, Mesh, unit_normal, wound};
 use crate::scene::{Color, Instance, Material, Scene};
 
 /// A part's positions, texture coordinates and normals, each numbered on their own.

@@ -22,6 +22,8 @@ pub(super) struct Links {
     pub products: Vec<u64>,
     /// The representations of each product or usage.
     pub shapes: Many<u64>,
+    /// The representations of each product's aspects, where early AP203 files keep their solids.
+    pub aspects: Many<u64>,
     /// The product of each representation that has one.
     pub owners: FxHashMap<u64, u64>,
     /// For each representation, those that show more of the same shape.
@@ -50,6 +52,15 @@ fn is_product(kind: &[u8]) -> bool {
     matches!(kind, b"PRODUCT_DEFINITION" | b"PRODUCT_DEFINITION_WITH_ASSOCIATED_DOCUMENTS")
 }
 
+/// The product definition shape that a property's subject is an aspect of.
+fn aspect_of(index: &Index, property: u64) -> Result<Option<u64>> {
+    let third = |id: Option<u64>, kind: &[u8]| match id.and_then(|id| index.get(id).ok()) {
+        Some(entity) if entity.kind == kind => entity.fields().skipping(2)?.optional_reference(),
+        _ => Ok(None),
+    };
+    third(third(Some(property), b"PROPERTY_DEFINITION")?, b"SHAPE_ASPECT")
+}
+
 impl Links {
     pub fn read(index: &Index) -> Result<Self> {
         let mut links = Self::default();
@@ -64,9 +75,17 @@ impl Links {
             subject.map(|id| index.get(id)).transpose()
         };
         for definition in index.roots(Root::Definition) {
-            let mut fields = definition?.fields();
-            if let (Some(subject), Some(shape)) = (shaped(fields.optional_reference()?)?, fields.optional_reference()?)
+            let definition = definition?;
+            let mut fields = definition.fields();
+            let (Some(property), Some(shape)) = (fields.optional_reference()?, fields.optional_reference()?) else {
+                continue;
+            };
+            if definition.kind.starts_with(b"SHAPE")
+                && let Some(product) = shaped(aspect_of(index, property)?)?
             {
+                links.aspects.entry(product.id).or_default().push(shape);
+            }
+            if let Some(subject) = shaped(Some(property))? {
                 links.shapes.entry(subject.id).or_default().push(shape);
                 if is_product(subject.kind) {
                     links.products.push(subject.id);
@@ -90,6 +109,13 @@ impl Links {
             {
                 links.placements.entry(usage.id).or_default().push([relationship, placement.id]);
                 placed.insert(relationship);
+                // A part may have no shape but the one that places it.
+                let part = usage.fields().skipping(4).and_then(|mut fields| fields.reference());
+                if let (Ok(part), ([Some(shape), _], _)) = (part, self::relationship(&index.get(relationship)?)?)
+                    && !links.owners.contains_key(&shape)
+                {
+                    links.shapes.entry(part).or_insert_with(|| vec![shape]);
+                }
             }
         }
         for entity in index.roots(Root::Relationship) {

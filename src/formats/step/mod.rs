@@ -31,8 +31,9 @@ use index::Index;
 use rustc_hash::FxHashMap;
 use units::Units;
 
+use super::references::{References, quoted};
 use crate::brep::{Brep, FaceError};
-use crate::scene::{Geometry, Model, Part, Provenance};
+use crate::scene::{Geometry, Model, Part};
 
 /// The most text, so that 32 bits hold any place in it.
 const MAX_BYTES: u64 = u32::MAX as u64;
@@ -41,9 +42,16 @@ const MAX_PREAMBLE: usize = 64 * 1024;
 
 /// Reads a STEP file, plain or gzipped. `path` is where it lies, for its references to other files.
 pub fn read(bytes: &[u8], path: Option<&Path>) -> Result<Model> {
-    let mut reader = Reader { open: path.map(Path::to_owned).into_iter().collect(), ..Reader::default() };
+    let open = path.map(Path::to_owned).into_iter().collect();
+    let mut reader = Reader {
+        assembly: Assembly::default(),
+        references: References::new(path),
+        open,
+        done: FxHashMap::default(),
+        depth: 0,
+    };
     let root = reader.file(bytes)?;
-    let model = Model { provenance: reader.provenance, ..reader.assembly.expand(root) };
+    let model = Model { provenance: reader.references.provenance, ..reader.assembly.expand(root) };
     if model.instances.is_empty() {
         return Err(Error::File("the file has no solids or surfaces".into()));
     }
@@ -51,10 +59,9 @@ pub fn read(bytes: &[u8], path: Option<&Path>) -> Result<Model> {
 }
 
 /// What the files of one model have given so far.
-#[derive(Default)]
 struct Reader {
     assembly: Assembly,
-    provenance: Provenance,
+    references: References,
     /// The files being read, from the model's own on.
     open: Vec<PathBuf>,
     /// The component of each file that is read.
@@ -92,11 +99,11 @@ impl Reader {
 
     fn text(&mut self, text: &[u8]) -> Result<usize> {
         let index = Index::new(text)?;
-        if self.provenance.system.is_none() {
+        if self.references.provenance.system.is_none() {
             // The originating system is the sixth field, and the translator that stands in for it the fifth.
             let field = |place: usize| index.file_name()?.skipping(place).ok()?.string().ok();
             let named = [5, 4].into_iter().filter_map(field).map(|name| name.trim().to_owned());
-            self.provenance.system =
+            self.references.provenance.system =
                 named.into_iter().find(|name| !name.is_empty() && !name.eq_ignore_ascii_case("unknown"));
         }
         structure::read(&index, self)
@@ -105,11 +112,10 @@ impl Reader {
     /// The component for a product that is kept in another file. If that cannot be read, it holds the failure, so
     /// that the rest of the model can still be had.
     fn sibling(&mut self, product: u64, name: &str) -> Result<usize> {
-        let path = match self.resolve(name) {
+        let path = match self.references.find_within(name, self.open.last().map(PathBuf::as_path)) {
             Ok(path) => path,
             Err(cause) => {
-                let failure =
-                    FaceError { entity: product, surface: "part in another file", cause: format!("{name}: {cause}") };
+                let failure = FaceError { entity: product, surface: "part in another file", cause };
                 let body = self.reserve_body();
                 self.assembly.parts[body] = Part {
                     name: name.into(),
@@ -118,10 +124,12 @@ impl Reader {
                 return self.assembly.add(Component { bodies: vec![body], ..Component::default() });
             }
         };
+        let in_file = |cause: &dyn std::fmt::Display| Error::entity(product, format!("{}: {cause}", quoted(name)));
+        let path = path.canonicalize().map_err(|error| in_file(&error))?;
         if let Some(&component) = self.done.get(&path) {
             return Ok(component);
         }
-        let in_file = |cause: &dyn std::fmt::Display| Error::entity(product, format!("{name}: {cause}"));
+
         if self.open.iter().any(|open| open.canonicalize().is_ok_and(|open| open == path)) {
             return Err(in_file(&"the files refer to each other in a circle"));
         }
@@ -131,20 +139,6 @@ impl Reader {
         self.open.pop();
         self.done.insert(path, component);
         Ok(component)
-    }
-
-    /// The file that a reference means. It must lie within the model's folder, links followed.
-    fn resolve(&self, name: &str) -> std::result::Result<PathBuf, String> {
-        let folder_of = |file: &PathBuf| Some(std::path::absolute(file).ok()?.parent()?.to_owned());
-        let folders = self.open.first().and_then(folder_of).zip(self.open.last().and_then(folder_of));
-        let (top, beside) = folders.ok_or("a model from standard input has no folder to look in")?;
-        // A path from the author's machine still names the file that was sent along.
-        let name = name.replace('\\', "/");
-        let candidates =
-            [name.as_str(), name.rsplit('/').next().unwrap_or_default()].map(|name| beside.join(name).canonicalize());
-        let top = top.canonicalize().map_err(|error| error.to_string())?;
-        let found = candidates.into_iter().flatten().find(|path| path.starts_with(&top) && path.is_file());
-        found.ok_or_else(|| "there is no such file within the model's folder".into())
     }
 
     /// The number for a body that is read later.
@@ -160,8 +154,8 @@ impl Reader {
 
     fn note_units(&mut self, units: Units) {
         let name = units.length_name();
-        if !self.provenance.units.contains(&name) {
-            self.provenance.units.push(name);
+        if !self.references.provenance.units.contains(&name) {
+            self.references.provenance.units.push(name);
         }
     }
 }

@@ -167,6 +167,10 @@ impl Structure<'_, '_> {
         );
         self.add_items(&shapes, &mut component)?;
 
+        if component.bodies.is_empty() && component.children.is_empty() {
+            self.add_items(listed(&links.aspects, entity.id), &mut component)?;
+        }
+
         let has_mapped_items = !component.children.is_empty();
         for usage in &unplaced {
             self.held.insert(usage.product);

@@ -1,5 +1,6 @@
 //! Surfaces.
 
+use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use super::entity::Entity;
@@ -36,7 +37,9 @@ impl Geometry<'_> {
             }
             b"CONICAL_SURFACE" => {
                 let (frame, radius) = (self.frame(first)?, self.length(entity, &mut fields)?);
-                let slope = libm::tan(fields.real()? * self.units.angle);
+                // No cone opens by more than a right angle, so such a number is in degrees whatever the file says.
+                let angle = fields.real()? * self.units.angle;
+                let slope = libm::tan(if angle.abs() > FRAC_PI_2 + 1e-6 { angle.to_radians() } else { angle });
                 whole(if slope.abs() < 1e-12 {
                     Surface::Cylinder { frame, radius }
                 } else {

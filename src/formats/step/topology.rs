@@ -182,9 +182,7 @@ impl Geometry<'_> {
         let mut fields = entity.after_name()?;
         let (mut loops, mut own_loops) = (Vec::new(), Vec::new());
         let (on, same_sense) = if let b"ADVANCED_FACE" | b"FACE_SURFACE" | b"FACE" = entity.kind {
-            fields.each(|fields| {
-                self.bound(fields.reference()?).map(|uses| loops.extend(Some(uses).filter(|uses| !uses.is_empty())))
-            })?;
+            loops = fields.list(|fields| self.bound(fields.reference()?))?;
             match if fields.is_done() { None } else { fields.optional_reference()? } {
                 Some(surface) => (self.surface(&self.index.get(surface)?, nesting)?, fields.flag()?),
                 None => {
@@ -194,6 +192,12 @@ impl Geometry<'_> {
         } else {
             (self.surface(&entity, nesting)?, true)
         };
+        // Vertex loops alone leave a closed surface whole, and of any other they leave nothing.
+        if loops.iter().any(|uses| !uses.is_empty())
+            || on.trim.unwrap_or(on.surface.domain()).iter().all(Interval::is_bounded)
+        {
+            loops.retain(|uses| !uses.is_empty());
+        }
         let mut rectangle = on.trim.filter(|_| loops.is_empty());
         if entity.kind == b"CURVE_BOUNDED_SURFACE" {
             fields.skip()?;

@@ -1,5 +1,7 @@
 //! AP242's tessellated shapes, which are triangles already.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::entity::{Entity, Fields};
@@ -33,10 +35,10 @@ impl Geometry<'_> {
             }
             let mut fields = face.after_name()?;
             let list = fields.reference()?;
-            if !lists.contains_key(&list) {
+            if let Entry::Vacant(entry) = lists.entry(list) {
                 let start = mesh.positions.len();
                 mesh.positions.extend(self.coordinates_list(list)?);
-                lists.insert(list, start..mesh.positions.len());
+                entry.insert(start..mesh.positions.len());
             }
             // The count of points and the normals come next, and a face also names its exact twin.
             let fields = fields.skipping(if face.kind.ends_with(b"FACE") { 3 } else { 2 })?;

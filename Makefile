@@ -22,10 +22,11 @@ lint: tools
 interop: tools aarch64
 	$(WITH_TOOLS) FACETRY_AARCH64="$(TOOLS)/build/$(AARCH64)/debug/facetry" cargo test --test interop
 
-# Another version of the compiler builds it, which the bytes must not depend on either.
+# Another version of the compiler builds it, at another level, which the bytes must not depend on either.
 aarch64: tools
 	PATH="$(TOOLS)/rust/bin:$$PATH" CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
-		CARGO_BUILD_BUILD_DIR="$(TOOLS)/build" cargo build --target $(AARCH64) --target-dir "$(TOOLS)/build"
+		CARGO_PROFILE_DEV_OPT_LEVEL=1 CARGO_BUILD_BUILD_DIR="$(TOOLS)/build" \
+		cargo build --target $(AARCH64) --target-dir "$(TOOLS)/build"
 
 tools: $(TOOLS)/installed
 

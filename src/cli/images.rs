@@ -54,7 +54,9 @@ impl Grid {
         let [left, top] = [0, 1].map(|axis| GAP + cell[axis] * pitch(self.tile)[axis]);
         imageops::overlay(&mut self.image, tile, left.into(), top.into());
         // Of a path, the end says most.
-        let (length, room) = (caption.chars().count(), (self.tile[0] * 5 / (3 * LETTERS)).max(2) as usize);
+        let room = (self.tile[0] * 5 / (3 * LETTERS)).max(2) as usize;
+        let caption = caption.rsplit('/').next().filter(|_| caption.chars().count() > room).unwrap_or(caption);
+        let length = caption.chars().count();
         let end = || ['…'].into_iter().chain(caption.chars().skip(length + 1 - room)).collect();
         let caption: String = if length > room { end() } else { caption.to_owned() };
         let centre = [left + self.tile[0] / 2, top + self.tile[1] + LETTERS].map(f64::from);

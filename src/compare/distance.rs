@@ -51,18 +51,13 @@ impl Precision {
 
 /// The vertex of `from` that is farthest from `to`. It is often the answer, and always a good start.
 pub fn farthest_vertex(from: &TriangleTree, to: &TriangleTree, precision: Precision) -> Farthest {
-    let (triangles, positions) = (from.triangles(), from.positions());
-    let mut seen = vec![false; positions.len()];
-    let is_new = |vertex: &u32| !std::mem::replace(&mut seen[*vertex as usize], true);
-    let vertices: Vec<u32> = triangles.as_flattened().iter().copied().filter(is_new).collect();
-    let search = |start: Farthest, vertices: &mut dyn Iterator<Item = &u32>| {
+    let search = |start: Farthest, vertices: &[Vec3], step: usize| {
         let mut search = Search::new(to, precision, start);
-        vertices.for_each(|&vertex| search.measure(positions[vertex as usize]));
+        vertices.iter().step_by(step).for_each(|&vertex| search.measure(vertex));
         search.farthest
     };
-    let none = Farthest { point: from.corners(0)[0], distance: 0.0 };
-    let start = search(none, &mut vertices.iter().step_by(CHUNK / 8));
-    vertices.par_chunks(CHUNK).map(|chunk| search(start, &mut chunk.iter())).reduce(|| start, Farthest::max)
+    let start = search(Farthest { point: from.positions()[0], distance: 0.0 }, from.positions(), CHUNK / 4);
+    from.positions().par_chunks(CHUNK).map(|chunk| search(start, chunk, 1)).reduce(|| start, Farthest::max)
 }
 
 /// The point of `from` that is farthest from `to`, or `start` where none is farther.
@@ -95,7 +90,7 @@ impl<'a> Search<'a> {
     }
 
     /// Finds a `useful` triangle that shows the point to be no new record, or else the nearest, and keeps the record.
-    fn query(&mut self, point: Vec3, useful: impl Fn(&Nearest) -> bool) {
+    fn query(&mut self, point: Vec3, useful: impl Fn(&Nearest) -> bool) -> Nearest {
         let record = self.farthest.distance + self.precision.noise;
         let record = record * record;
         let found = self.to.nearest(point, self.hint, |near| near.distance_squared <= record && useful(near));
@@ -103,6 +98,7 @@ impl<'a> Search<'a> {
             self.farthest = Farthest { point, distance: found.distance_squared.sqrt() };
         }
         self.hint = found.triangle;
+        found
     }
 
     /// Goes on until every point of a triangle is known to be under the ceiling.
@@ -112,9 +108,9 @@ impl<'a> Search<'a> {
             let centre = polygon.iter().sum::<Vec3>() / polygon.len() as f64;
             let radius = polygon.iter().map(|corner| (corner - centre).norm_squared()).fold(0.0, f64::max).sqrt();
             let room = (self.ceiling() - radius).max(0.0);
-            self.query(centre, |near| near.over || near.distance_squared <= room * room);
-            let nearest = self.to.corners(self.hint);
-            if self.stray_corner(&polygon, &nearest).is_none() {
+            let found = self.query(centre, |near| near.over || near.distance_squared <= room * room);
+            let nearest = self.to.corners(found.triangle);
+            if found.distance_squared < room * room || self.stray_corner(&polygon, &nearest).is_none() {
                 continue;
             }
             let before = self.pending.len();

@@ -70,6 +70,9 @@ impl ModelDiff {
         let noise = bounds.min.amax().max(bounds.max.amax()) * 1e-13;
         // A tenth of the limit; but a generous limit should not blur the figure, nor a strict one stall the search.
         let slack = (limit / 10.0).clamp(bounds.diagonal() * 1e-6, bounds.diagonal() * 1e-4).max(100.0 * noise);
+        // Dense meshes are well sampled by their own vertices and centres, and the proof is what would cost.
+        let density = ((a.summary.triangles + b.summary.triangles) as f64 / 200_000.0).clamp(1.0, 10.0);
+        let slack = slack * density;
         let precision = Precision { limit, slack, noise };
 
         let (of_a, of_b) = rayon::join(

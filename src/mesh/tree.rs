@@ -5,14 +5,15 @@
 
 use rayon::prelude::*;
 
+use super::{Distinct, gather};
 use crate::geom::{Bounds, Vec3};
 
 /// The most triangles in a leaf.
-const LEAF: usize = 4;
+const LEAF: usize = 6;
 /// Triangles that are worth a task of their own.
 const CHUNK: usize = 4096;
 
-/// Triangles, ordered so that neighbours in the list are neighbours in space.
+/// Triangles and their positions, each ordered so that neighbours in the list are neighbours in space.
 pub struct TriangleTree {
     positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
@@ -43,7 +44,12 @@ impl TriangleTree {
         let mut items: Vec<Item> = triangles.par_iter().enumerate().with_min_len(CHUNK).map(item).collect();
         let leaves = triangles.len().div_ceil(LEAF).next_power_of_two();
         sort(&mut items, 0..leaves, &|leaf| leaf * triangles.len() / leaves);
-        let triangles = items.par_iter().with_min_len(CHUNK).map(|&(index, _)| triangles[index as usize]).collect();
+        let mut triangles: Vec<[u32; 3]> =
+            items.into_par_iter().with_min_len(CHUNK).map(|(index, _)| triangles[index as usize]).collect();
+        let used = Distinct::indices(triangles.as_flattened(), positions.len());
+        let positions = gather(&positions, &gather(triangles.as_flattened(), &used.firsts));
+        triangles.as_flattened_mut().copy_from_slice(&used.ids);
+        drop(used);
 
         let mut tree = Self { positions, triangles, boxes: Vec::new() };
         let leaf_box = |node: usize| match node.checked_sub(leaves) {

@@ -40,13 +40,14 @@ fn components_in_other_files_keep_their_units_and_colours() {
            </components></object>"#,
         r#"<item objectid="1" transform="1 0 0 0 1 0 0 0 1 0 0 2"/>"#,
     );
-    let colors = r##"<m:colorgroup id="7"><m:color color="#FF0000"/><m:color color="#0000ffFF"/></m:colorgroup>"##;
+    let colors = r##"<m:colorgroup id="7"><m:color color="#FF0000"/><m:color color="#0000ff00"/></m:colorgroup>"##;
     let one =
         model(r#"unit="centimeter""#, &format!(r#"{colors}<object id="1" pid="7" pindex="0">{MESH}</object>"#), "");
     let scene = read(
         ThreeMf,
         package(&[("_rels/.rels", relationships), ("3D/main part.model", &main), ("3D/Objects/one.model", &one)]),
     );
+    assert!(scene.materials.iter().all(|material| material.opacity == 1.0));
     let summary = scene.summary();
     assert_eq!((scene.parts.len(), summary.instances, &*scene.nodes[0].name), (1, 2, "a & b"));
     assert_eq!((summary.bounds, summary.volume), ([[0.0, 0.0, 20.0], [60.0, 10.0, 30.0]], Some(2000.0 / 6.0)));

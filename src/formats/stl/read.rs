@@ -1,14 +1,14 @@
 //! Reading STL. Facet normals are ignored: the order of the corners says which side is out.
 //!
 //! Equal corners are joined within each block of the file. That is parallel, stays in the cache, and leaves few
-//! enough copies.
+//! enough copies, unless the triangles come in no order.
 
 use rayon::prelude::*;
 
 use super::{HEADER, RECORD};
 use crate::formats::ReadError;
 use crate::formats::text::{self, Cursor};
-use crate::geom::Vec3;
+use crate::geom::{Vec3, position_key};
 use crate::mesh::{Distinct, Mesh, gather};
 use crate::scene::{Color, Geometry, Material, Model};
 
@@ -46,7 +46,7 @@ fn read_binary(bytes: &[u8], count: usize, name: &str) -> Result<Model, ReadErro
             let triangle = block * BLOCK + *wrong as usize / 3 + 1;
             return Err(ReadError::at(format_args!("triangle {triangle}"), "a coordinate is not finite"));
         }
-        let positions = welded.firsts.iter().map(|&first| corners[first as usize].map(f64::from).into()).collect();
+        let positions = gather(&corners, &welded.firsts);
         Ok(Block { positions, corners: welded.ids })
     };
     let blocks: Vec<_> = records.par_chunks(BLOCK).enumerate().map(read_block).collect();
@@ -82,29 +82,38 @@ fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Materi
 }
 
 /// Triangles whose equal corners are joined.
-#[derive(Default)]
-struct Block {
-    positions: Vec<Vec3>,
+struct Block<T> {
+    positions: Vec<[T; 3]>,
     corners: Vec<u32>,
 }
 
-fn join(blocks: Vec<Block>) -> Mesh {
-    let mut mesh = Mesh::default();
-    mesh.positions.reserve_exact(blocks.iter().map(|block| block.positions.len()).sum());
-    mesh.triangles.reserve_exact(blocks.iter().map(|block| block.corners.len() / 3).sum());
+fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>) -> Mesh {
+    let mut positions = Vec::with_capacity(blocks.iter().map(|block| block.positions.len()).sum());
+    let mut triangles = Vec::with_capacity(blocks.iter().map(|block| block.corners.len() / 3).sum());
     for block in blocks {
-        let base = mesh.positions.len() as u32;
-        mesh.triangles.extend(block.corners.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| base + vertex)));
-        mesh.positions.extend(block.positions);
+        let base = positions.len() as u32;
+        triangles.extend(block.corners.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| base + vertex)));
+        positions.extend(block.positions);
     }
-    mesh.faces = vec![0; mesh.triangles.len()];
-    mesh
+    let widen = |position: &[T; 3]| Vec3::from(position.map(T::into));
+    // A closed mesh needs half as many positions as it has triangles.
+    if positions.len() > triangles.len().max(3 * BLOCK) {
+        let welded = Distinct::by(positions.len(), |index| position_key(widen(&positions[index])));
+        triangles.iter_mut().for_each(|triangle| *triangle = welded.triangle(*triangle));
+        positions = gather(&positions, &welded.firsts);
+    }
+    Mesh {
+        positions: positions.iter().map(widen).collect(),
+        faces: vec![0; triangles.len()],
+        triangles,
+        ..Mesh::default()
+    }
 }
 
 /// What a piece of an ASCII file holds, in order.
 enum Item<'a> {
     Solid(&'a [u8]),
-    Facets(Block),
+    Facets(Block<f64>),
     EndSolid,
 }
 
@@ -126,7 +135,7 @@ fn read_ascii(text: &[u8], name: &str) -> Result<Model, ReadError> {
     let pieces: Vec<_> =
         text::pieces(text, after_facet).into_par_iter().map(|range| read_items(Cursor::new(text, range))).collect();
 
-    let mut solids: Vec<(&[u8], Vec<Block>)> = Vec::new();
+    let mut solids: Vec<(&[u8], Vec<Block<f64>>)> = Vec::new();
     let mut ended = false;
     for item in pieces.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         ended = matches!(item, Item::EndSolid);
@@ -152,7 +161,10 @@ fn read_items(mut cursor: Cursor<'_>) -> Result<Vec<Item<'_>>, ReadError> {
     let flush = |items: &mut Vec<Item>, corners: &mut Vec<Vec3>| {
         if !corners.is_empty() {
             let welded = Distinct::positions(corners);
-            items.push(Item::Facets(Block { positions: gather(corners, &welded.firsts), corners: welded.ids }));
+            items.push(Item::Facets(Block {
+                positions: welded.firsts.iter().map(|&first| corners[first as usize].into()).collect(),
+                corners: welded.ids,
+            }));
             corners.clear();
         }
     };

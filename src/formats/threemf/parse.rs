@@ -292,5 +292,7 @@ fn list<T: FromStr>(element: &BytesStart, name: &str) -> Result<Vec<T>, String> 
 }
 
 fn color(element: &BytesStart, name: &str) -> Result<[u8; 4], String> {
-    Ok(required::<csscolorparser::Color>(element, name)?.to_rgba8())
+    let [red, green, blue, alpha] = required::<csscolorparser::Color>(element, name)?.to_rgba8();
+    // Some CAD programs write an alpha of 0 for every colour.
+    Ok([red, green, blue, if alpha == 0 { u8::MAX } else { alpha }])
 }

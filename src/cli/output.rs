@@ -16,29 +16,122 @@ pub fn is_pipe(path: &Path) -> bool {
 
 /// An output that is written beside its target. Dropping it leaves the target as it was.
 pub struct Staged {
-    /// The temporary file and its target; `None` for a pipe or a device, which is written directly.
-    rename: Option<(TempPath, PathBuf)>,
+    target: PathBuf,
+    state: State,
+}
+
+enum State {
+    /// A pipe or a device, which is written directly.
+    Direct,
+    /// A file without a name, of which even a kill leaves nothing.
+    Unnamed(File),
+    Named(TempPath),
 }
 
 impl Staged {
     /// Opens an output, and makes the folders that it needs.
     pub fn create(path: &Path) -> Result<(Self, BufWriter<Box<Sink<'static>>>)> {
-        let (rename, sink) = open(path).with_context(|| cannot_write(path))?;
-        Ok((Self { rename }, BufWriter::new(sink)))
+        let (staged, sink) = Self::open(path).with_context(|| cannot_write(path))?;
+        Ok((staged, BufWriter::new(sink)))
     }
 
-    /// Writes a whole output.
+    /// Writes a whole output. It keeps no file open, so there may be any number of them.
     pub fn write<T>(path: &Path, write: impl FnOnce(&mut Sink) -> Result<T>) -> Result<(Self, T)> {
-        let (staged, mut out) = Self::create(path)?;
+        let (mut staged, mut out) = Self::create(path)?;
         let value = write(&mut out).with_context(|| cannot_write(path))?;
-        out.flush().with_context(|| cannot_write(path))?;
+        out.flush().and_then(|()| staged.name()).with_context(|| cannot_write(path))?;
         Ok((staged, value))
     }
 
     /// Puts the output in its target's place.
-    pub fn commit(self) -> Result<()> {
-        let Some((temporary, target)) = self.rename else { return Ok(()) };
-        temporary.persist(&target).map_err(|failure| failure.error).with_context(|| cannot_write(&target))
+    pub fn commit(mut self) -> Result<()> {
+        let placed = self.name().and_then(|()| match self.state {
+            State::Named(temporary) => temporary.persist(&self.target).map_err(|failure| failure.error),
+            _ => Ok(()),
+        });
+        placed.with_context(|| cannot_write(&self.target))
+    }
+
+    fn open(path: &Path) -> io::Result<(Self, Box<Sink<'static>>)> {
+        let direct = || Self { target: path.to_owned(), state: State::Direct };
+        if is_pipe(path) {
+            return Ok((direct(), Box::new(Pipe(io::stdout()))));
+        }
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok((direct(), Box::new(Pipe(File::create(path)?))));
+        }
+        // A link keeps pointing at the file that it names.
+        let target = if existing.is_some() && path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let folder = folder_of(&target);
+        if !folder.is_dir() {
+            fs::create_dir_all(folder)?;
+        }
+        let (file, state) = if let Some(file) = unnamed::create(folder) {
+            (file.try_clone()?, State::Unnamed(file))
+        } else {
+            let (file, temporary) = hidden_in(folder, |path| File::create_new(path))?;
+            (file, State::Named(temporary))
+        };
+        if let Some(existing) = existing {
+            // Some file systems have no permissions to keep.
+            let _ = file.set_permissions(existing.permissions());
+        }
+        Ok((Self { target, state }, Box::new(file)))
+    }
+
+    fn name(&mut self) -> io::Result<()> {
+        if let State::Unnamed(file) = &self.state {
+            self.state = State::Named(hidden_in(folder_of(&self.target), |path| unnamed::link(file, path))?.1);
+        }
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Has `make` put a file under a new, hidden name.
+fn hidden_in<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".facetry-").suffix(".tmp").make_in(folder, make)?.into_parts())
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::fs::File;
+    use std::os::fd::AsRawFd;
+    use std::path::Path;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// `None` where the file system has no such files, or where they cannot be given a name.
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        Path::new(&handle(&file)).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, path: &Path) -> std::io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use std::fs::File;
+    use std::path::Path;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
     }
 }
 
@@ -58,35 +151,6 @@ fn cannot_write(path: &Path) -> String {
     } else {
         format!("cannot write {}", path.display())
     }
-}
-
-type Opened = (Option<(TempPath, PathBuf)>, Box<Sink<'static>>);
-
-fn open(path: &Path) -> io::Result<Opened> {
-    if is_pipe(path) {
-        return Ok((None, Box::new(Pipe(io::stdout()))));
-    }
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return Ok((None, Box::new(Pipe(File::create(path)?))));
-    }
-    // A link keeps pointing at the file that it names.
-    let target = if existing.is_some() && path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
-    let folder = target.parent().unwrap_or(Path::new(""));
-    let create = || {
-        let create_new = |path: &Path| File::create_new(path);
-        tempfile::Builder::new().prefix(".facetry-").suffix(".tmp").make_in(folder, create_new)
-    };
-    let temporary = match create() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create())?,
-        other => other?,
-    };
-    let (file, temporary) = temporary.into_parts();
-    if let Some(existing) = existing {
-        // Some file systems have no permissions to keep.
-        let _ = file.set_permissions(existing.permissions());
-    }
-    Ok((Some((temporary, target)), Box::new(file)))
 }
 
 /// A reader that has seen enough is no error.

@@ -126,6 +126,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Lets an unknown keyword pass, unless it is a known one run together with the next word.
+    pub fn check_unknown(&self, keyword: &[u8]) -> Result<(), ReadError> {
+        let is_joined = !keyword.starts_with(b"#") && keyword.windows(2).any(|pair| pair == "\u{a0}".as_bytes());
+        if is_joined { Err(self.error("words are parted by a no-break space, not a plain one")) } else { Ok(()) }
+    }
+
     #[cold]
     pub fn error(&self, cause: impl std::fmt::Display) -> ReadError {
         ReadError::in_text(self.text, self.offset(), cause)

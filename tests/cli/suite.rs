@@ -1,6 +1,6 @@
 use facetry::formats::Format;
 
-use crate::folder::Folder;
+use crate::folder::{Ended, FACETRY, Folder};
 use crate::models::{encoded, shape};
 
 const SUITE: &str = r#"
@@ -142,4 +142,12 @@ fn reports_keep_names_as_text_and_put_failures_first() {
     let html = folder.text("r.html");
     assert!(!html.contains("<ball>") && !html.contains("http"));
     assert!(html.find("class=\"failed\"").unwrap() < html.find("class=\"passed\"").unwrap());
+}
+
+#[test]
+fn the_projects_own_goldens_pass() {
+    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/goldens/facetry.toml");
+    let folder = Folder::new();
+    let mut command = folder.command(FACETRY, "test --failures");
+    Ended::of(command.args([concat!(env!("CARGO_TARGET_TMPDIR"), "/golden-failures"), suite]), b"").exits(0);
 }

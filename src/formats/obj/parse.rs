@@ -56,6 +56,7 @@ impl<'a> Piece<'a> {
                     piece.uvs.push(uv.map(|x| if x.is_finite() { x } else { 0.0 }));
                 }
                 keyword => {
+                    cursor.check_unknown(keyword)?;
                     piece.settings.extend(setting(keyword, cursor.rest_of_line()).map(|it| (piece.polygons.len(), it)))
                 }
             }

@@ -89,7 +89,7 @@ impl Header {
                 "comment" if cursor.word().eq_ignore_ascii_case(b"texturefile") => {
                     textures.push(text::name(cursor.rest_of_line()))
                 }
-                _ => {}
+                other => cursor.check_unknown(other.as_bytes())?,
             }
             cursor.rest_of_line();
         }

@@ -1,7 +1,7 @@
 //! A mesh as GPUs take it: one list of vertices and triangles for each material.
 
 use super::rounding::Rounded;
-use crate::mesh::{Buckets, Distinct, Mesh, gather};
+use crate::mesh::{Buckets, Distinct, Mesh, float_key, gather};
 use crate::scene::MaterialId;
 
 /// The triangles of one material.
@@ -16,11 +16,10 @@ pub struct Group {
 impl Group {
     /// Groups a rounded mesh's triangles. Vertices are told apart by their UVs only where those are to be written.
     pub fn all(mesh: &Mesh, rounded: &Rounded, materials: &[MaterialId], with_uvs: bool) -> Vec<Self> {
-        let bits = |values: &[f32]| values.iter().fold(0u128, |all, x| all << 32 | u128::from((x + 0.0).to_bits()));
         let joined = Distinct::by(rounded.positions.len(), |vertex| {
-            let normal = mesh.normals.get(vertex).map_or(0, |normal| bits(normal));
-            let uv = mesh.uvs.get(vertex).filter(|_| with_uvs).map_or(0, |uv| bits(uv) as u64);
-            (bits(&rounded.positions[vertex]), normal, uv, mesh.colors.get(vertex).copied())
+            let normal = mesh.normals.get(vertex).map_or(0, |normal| float_key(normal));
+            let uv = mesh.uvs.get(vertex).filter(|_| with_uvs).map_or(0, |uv| float_key(uv) as u64);
+            (float_key(&rounded.positions[vertex]), normal, uv, mesh.colors.get(vertex).copied())
         });
         let group = |material: MaterialId, triangles: &[[u32; 3]]| {
             let corners: Vec<u32> = gather(&joined.ids, triangles.as_flattened());

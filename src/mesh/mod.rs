@@ -22,7 +22,7 @@ pub use order::cache_order;
 pub use polygon::fill_polygon;
 pub use scan::scan_triangle;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
-pub use weld::Distinct;
+pub use weld::{Distinct, float_key};
 
 use crate::geom::Vec3;
 

@@ -108,7 +108,13 @@ impl TriangleTree {
                     stack.push(near);
                     continue;
                 }
-                for found in self.leaf(node - leaves, leaves).filter(|&triangle| triangle != hint).map(measure) {
+                for triangle in self.leaf(node - leaves, leaves) {
+                    if triangle == hint
+                        || box_distance(point, &box_of(&self.corners(triangle))) >= best.distance_squared
+                    {
+                        continue;
+                    }
+                    let found = measure(triangle);
                     if found.distance_squared < best.distance_squared {
                         best = found;
                         if enough(&best) {
@@ -161,6 +167,14 @@ pub(super) fn sort(items: &mut [Item], leaves: std::ops::Range<usize>, start_of:
         left();
         right();
     }
+}
+
+/// Positions are finite, so plain comparisons serve, which are faster than `min` and `max`.
+#[inline]
+fn box_of([a, b, c]: &[Vec3; 3]) -> Bounds {
+    let (lesser, greater) = (|x: f64, y: f64| if x < y { x } else { y }, |x: f64, y: f64| if x > y { x } else { y });
+    let extreme = |pick: fn(f64, f64) -> f64| Vec3::from([0, 1, 2].map(|axis| pick(pick(a[axis], b[axis]), c[axis])));
+    Bounds { min: extreme(lesser), max: extreme(greater) }
 }
 
 /// The squared distance from a point to a box.

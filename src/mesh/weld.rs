@@ -56,12 +56,13 @@ impl Distinct {
     }
 
     pub fn positions(positions: &[Vec3]) -> Self {
-        Self::by(positions.len(), |index| position_key(positions[index]))
+        // A tuple hashes faster than an array.
+        Self::by(positions.len(), |index| <(u64, u64, u64)>::from(position_key(positions[index])))
     }
 
     /// Numbers tuples of 32-bit floats, with −0 equal to 0.
     pub fn floats<const N: usize>(values: &[[f32; N]]) -> Self {
-        Self::by(values.len(), |index| values[index].map(|x| (x + 0.0).to_bits()))
+        Self::by(values.len(), |index| float_key(&values[index]))
     }
 
     /// A triangle in the new numbers.
@@ -69,4 +70,10 @@ impl Distinct {
     pub fn triangle(&self, triangle: [u32; 3]) -> [u32; 3] {
         triangle.map(|item| self.ids[item as usize])
     }
+}
+
+/// Bits that are equal exactly where up to four floats are. Adding 0 turns −0 into 0.
+#[inline]
+pub fn float_key(values: &[f32]) -> u128 {
+    values.iter().fold(0, |key, x| key << 32 | u128::from((x + 0.0).to_bits()))
 }

@@ -50,7 +50,7 @@ fn read_binary(bytes: &[u8], count: usize, name: &str) -> Result<Model, ReadErro
         Ok(Block { positions, corners: welded.ids })
     };
     let blocks: Vec<_> = records.par_chunks(BLOCK).enumerate().map(read_block).collect();
-    let mut mesh = join(blocks.into_iter().collect::<Result<_, _>>()?);
+    let mut mesh = join(blocks.into_iter().collect::<Result<_, _>>()?, Distinct::floats);
     let materials = paint(&mut mesh, &bytes[..HEADER], records);
     let mut model = Model { materials, ..Model::default() };
     model.add_part(name, Geometry::Mesh(mesh), (0..model.materials.len() as u32).collect());
@@ -87,7 +87,7 @@ struct Block<T> {
     corners: Vec<u32>,
 }
 
-fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>) -> Mesh {
+fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>, weld: fn(&[[T; 3]]) -> Distinct) -> Mesh {
     let mut positions = Vec::with_capacity(blocks.iter().map(|block| block.positions.len()).sum());
     let mut triangles = Vec::with_capacity(blocks.iter().map(|block| block.corners.len() / 3).sum());
     for block in blocks {
@@ -98,7 +98,7 @@ fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>) -> Mesh {
     let widen = |position: &[T; 3]| Vec3::from(position.map(T::into));
     // A closed mesh needs half as many positions as it has triangles.
     if positions.len() > triangles.len().max(3 * BLOCK) {
-        let welded = Distinct::by(positions.len(), |index| position_key(widen(&positions[index])));
+        let welded = weld(&positions);
         triangles.iter_mut().for_each(|triangle| *triangle = welded.triangle(*triangle));
         positions = gather(&positions, &welded.firsts);
     }
@@ -151,7 +151,11 @@ fn read_ascii(text: &[u8], name: &str) -> Result<Model, ReadError> {
     let mut model = Model { materials: vec![Material::default()], ..Model::default() };
     for (own_name, blocks) in solids.into_iter().filter(|(_, blocks)| !blocks.is_empty()) {
         let name = if own_name.is_empty() { name.into() } else { String::from_utf8_lossy(own_name) };
-        model.add_part(&name, Geometry::Mesh(join(blocks)), [0].into());
+        model.add_part(
+            &name,
+            Geometry::Mesh(join(blocks, |all| Distinct::by(all.len(), |index| position_key(all[index].into())))),
+            [0].into(),
+        );
     }
     Ok(model)
 }

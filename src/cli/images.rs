@@ -4,6 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, ImageFormat, Rgba, RgbaImage, imageops};
 
 use super::output::{self, is_pipe};
@@ -21,7 +22,12 @@ pub fn image_format(path: &Path) -> Result<ImageFormat> {
 
 pub fn encode_image(image: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>> {
     let mut bytes = Cursor::new(Vec::new());
-    image.write_to(&mut bytes, format)?;
+    if format == ImageFormat::Png {
+        // Choosing a filter for each row would take longer than a whole comparison, and these images are mostly flat.
+        image.write_with_encoder(PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Up))?;
+    } else {
+        image.write_to(&mut bytes, format)?;
+    }
     Ok(bytes.into_inner())
 }
 

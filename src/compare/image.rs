@@ -12,6 +12,8 @@ use rayon::prelude::*;
 
 /// Rows that are worth a task of their own.
 const BAND: usize = 32;
+/// Pixels whose bytes are compared at once.
+const RUN: usize = 16;
 
 /// The most bytes that an image, or the picture of two images' changes, may take in memory.
 const MAX_BYTES: u64 = 2 << 30;
@@ -87,11 +89,15 @@ impl<'a> ImageDiff<'a> {
             if a.color() == b.color() && row_bytes(a, y) == row_bytes(b, y) {
                 return Vec::new();
             }
-            let (mut left, mut right) = (Vec::new(), Vec::new());
-            read_row(a, y, &mut left);
-            read_row(b, y, &mut right);
-            let change = |(x, (p, q))| if p == q { Change::None } else { judge([a, b], [x, y], [p, q], tolerance) };
-            (0..).zip(left.into_iter().zip(right)).map(change).collect()
+            let (left, right, step) = (row_bytes(a, y), row_bytes(b, y), usize::from(a.color().bytes_per_pixel()));
+            let mut changes = vec![Change::None; width as usize];
+            for (start, changes) in (0..).step_by(RUN).zip(changes.chunks_mut(RUN)) {
+                let bytes = start * step..(start + changes.len()) * step;
+                if a.color() != b.color() || left[bytes.clone()] != right[bytes] {
+                    (start as u32..).zip(changes).for_each(|(x, change)| *change = judge([a, b], [x, y], tolerance));
+                }
+            }
+            changes
         };
         let rows: Vec<Vec<Change>> = (0..height).into_par_iter().with_min_len(BAND).map(row).collect();
         let counted: usize =
@@ -109,21 +115,16 @@ impl<'a> ImageDiff<'a> {
         let [a, b] = self.images;
         let mut picture = RgbImage::from_pixel(a.width().max(b.width()), a.height().max(b.height()), RED);
         let (stride, shared) = (3 * picture.width() as usize, a.width().min(b.width()) as usize);
-        let paint = |colors: &mut Vec<Pixel>, (y, (row, changes)): (usize, (&mut [u8], &Vec<Change>))| {
-            read_row(a, y as u32, colors);
-            for (x, (out, &[red, green, blue, alpha])) in
-                row.as_chunks_mut().0[..shared].iter_mut().zip(&*colors).enumerate()
-            {
-                let lightness = (u32::from(red) + 2 * u32::from(green) + u32::from(blue)) / 4;
-                let darkness = ((65_535 - lightness) * u32::from(alpha)) >> 26;
+        let paint = |(y, (row, changes)): (usize, (&mut [u8], &Vec<Change>))| {
+            for (x, out) in row.as_chunks_mut().0[..shared].iter_mut().enumerate() {
                 *out = match changes.get(x) {
                     Some(Change::Counted) => RED.0,
                     Some(Change::Passed) => YELLOW.0,
-                    _ => [255 - darkness as u8; 3],
+                    _ => [faded(pixel(a, x as u32, y as u32)); 3],
                 };
             }
         };
-        picture.par_chunks_mut(stride).zip(&self.rows).enumerate().with_min_len(BAND).for_each_init(Vec::new, paint);
+        picture.par_chunks_mut(stride).zip(&self.rows).enumerate().with_min_len(BAND).for_each(paint);
         picture
     }
 }
@@ -147,26 +148,26 @@ fn row_bytes(image: &DynamicImage, y: u32) -> &[u8] {
     &image.as_bytes()[y as usize * stride..][..stride]
 }
 
-fn read_row(image: &DynamicImage, y: u32, row: &mut Vec<Pixel>) {
-    let widen = |pixel: [u8; 4]| pixel.map(|value| u16::from(value) * 257);
-    let bytes = row_bytes(image, y);
-    row.clear();
-    match image {
-        DynamicImage::ImageRgb8(_) => row.extend(bytes.as_chunks().0.iter().map(|&[r, g, b]| widen([r, g, b, 255]))),
-        DynamicImage::ImageRgba8(_) => row.extend(bytes.as_chunks().0.iter().copied().map(widen)),
-        _ => row.extend((0..image.width()).map(|x| pixel(image, x, y))),
-    }
-}
-
+#[inline]
 fn pixel(image: &DynamicImage, x: u32, y: u32) -> Pixel {
     use image::Pixel as _;
-    match image {
-        DynamicImage::ImageLuma16(image) => image.get_pixel(x, y).to_rgba().0,
-        DynamicImage::ImageLumaA16(image) => image.get_pixel(x, y).to_rgba().0,
-        DynamicImage::ImageRgb16(image) => image.get_pixel(x, y).to_rgba().0,
-        DynamicImage::ImageRgba16(image) => image.get_pixel(x, y).0,
-        _ => image.get_pixel(x, y).0.map(|value| u16::from(value) * 257),
-    }
+    let narrow = match image {
+        DynamicImage::ImageRgb8(image) => image.get_pixel(x, y).to_rgba(),
+        DynamicImage::ImageRgba8(image) => *image.get_pixel(x, y),
+        DynamicImage::ImageLuma16(image) => return image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageLumaA16(image) => return image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageRgb16(image) => return image.get_pixel(x, y).to_rgba().0,
+        DynamicImage::ImageRgba16(image) => return image.get_pixel(x, y).0,
+        _ => image.get_pixel(x, y),
+    };
+    narrow.0.map(|value| u16::from(value) * 257)
+}
+
+/// A light grey for a colour.
+#[inline]
+fn faded(pixel: Pixel) -> u8 {
+    let [red, green, blue, alpha] = pixel.map(u32::from);
+    255 - (((65_535 - (red + 2 * green + blue) / 4) * alpha) >> 26) as u8
 }
 
 fn premultiplied(pixel: Pixel) -> [f32; 4] {
@@ -174,9 +175,9 @@ fn premultiplied(pixel: Pixel) -> [f32; 4] {
     [red * alpha, green * alpha, blue * alpha, alpha]
 }
 
-/// Judges two pixels that are not the same.
-fn judge([a, b]: [&DynamicImage; 2], place: [u32; 2], [p, q]: [Pixel; 2], tolerance: &ImageTolerance) -> Change {
-    if p[3] == 0 && q[3] == 0 {
+fn judge([a, b]: [&DynamicImage; 2], place: [u32; 2], tolerance: &ImageTolerance) -> Change {
+    let [p, q] = [a, b].map(|image| pixel(image, place[0], place[1]));
+    if p == q || p[3] == 0 && q[3] == 0 {
         return Change::None;
     }
     let is_faint = || tolerance.threshold > 0.0 && color_distance(p, q) <= tolerance.threshold;

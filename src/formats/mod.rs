@@ -30,6 +30,8 @@ pub use units::{Unit, Up};
 
 use crate::scene::{Color, Model, Needs, Scene};
 
+/// Far beyond any use, and far enough below overflow for areas and volumes.
+const MAX_COORDINATE: f64 = 1e15;
 /// How deep the nodes of a mesh file may nest.
 const MAX_DEPTH: usize = 500;
 /// How many instances the components of a mesh file may multiply into.
@@ -105,14 +107,21 @@ pub fn read(format: Format, bytes: &[u8], path: Option<&Path>) -> Result<Model, 
     let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy());
     let references = References::new(path);
     let model = match format {
-        Format::Step => step::read(bytes, path).map_err(ReadError::new),
+        Format::Step => return step::read(bytes, path).map_err(ReadError::new),
         Format::Stl => stl::read(bytes, &name),
         Format::Obj => obj::read(&text::decode(bytes), &name, references),
         Format::Ply => ply::read(&text::decode(bytes), &name, references),
         Format::Gltf | Format::Glb => gltf::read(bytes, &name, references),
         Format::ThreeMf => threemf::read(bytes, &name, references),
     }?;
-    if model.instances.is_empty() { Err(ReadError::new("the file has no faces")) } else { Ok(model) }
+    let bounds = model.bounds();
+    if bounds.is_empty() {
+        return Err(ReadError::new("the file has no faces"));
+    }
+    if !bounds.min.iter().chain(&bounds.max).all(|x| x.abs() <= MAX_COORDINATE) {
+        return Err(ReadError::new(format!("a coordinate is over the limit of {MAX_COORDINATE:e} mm")));
+    }
+    Ok(model)
 }
 
 /// Writes a scene that was meshed with the format's [`needs`](Format::needs).

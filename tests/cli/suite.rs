@@ -110,6 +110,7 @@ fn a_case_may_have_a_tolerance_and_assertions() {
     run("closed = false", "").exits(1).says("it is closed");
     run("golden = 'a.png'\nveiw = 'top'", "").exits(2).says("line 5: unknown key `veiw`; did you mean `view`?");
     run("golden = 'a.png'\nview = 'up'", "").exits(2).says("line 5: invalid value 'up'");
+    run("golden = 'a.png'", "--failures .").exits(2).says("written twice");
     run("", "").exits(2).says("line 1: the case needs a `golden`");
     run("golden = 'a.png'\ntexture = 'a.png'", "--update").exits(2).says("it is an input");
 }

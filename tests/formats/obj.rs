@@ -105,6 +105,7 @@ fn faults_have_a_line() {
         ("f 1 \\\n2 3\nf 1 2", "line 9: the file ends"),
         ("v 1 inf 0", "line 7: expected a finite number, found `inf`"),
         ("v\u{a0}1 2 3", "line 7: words are parted by a no-break space"),
+        ("v 1e300 0 0\nf 1 2 7", "over the limit of 1e15 mm"),
         ("l 1 2", "no faces"),
     ] {
         assert_refused(Obj, format!("{ROOF}{tail}"), cause);

@@ -3,10 +3,8 @@
 
 mod automation;
 mod exports;
-#[expect(dead_code, reason = "shared with the tests of the command line")]
 #[path = "../support/folder.rs"]
 mod folder;
-#[expect(dead_code, reason = "shared with the tests of the formats")]
 #[path = "../support/models.rs"]
 mod models;
 

@@ -44,7 +44,7 @@ impl Test {
     pub fn run(&self) -> Result<Status> {
         let all = suite::read(&self.suite).with_context(|| self.suite.display().to_string())?;
         let failures = self.failures.clone().unwrap_or_else(|| self.suite.with_file_name("facetry-failures"));
-        let used = self.check_outputs(&all)?;
+        let used = self.check_outputs(&all, &failures)?;
         let patterns: Vec<NamePattern> = self.filter.iter().filter_map(|text| text.parse().ok()).collect();
         let is_chosen = |case: &&Case| {
             self.filter.is_empty()
@@ -82,11 +82,13 @@ impl Test {
     }
 
     /// Refuses a run that would write a file twice or over an input. Returns all files that the suite uses.
-    fn check_outputs(&self, cases: &[Case]) -> Result<BTreeSet<PathBuf>> {
+    fn check_outputs(&self, cases: &[Case], failures: &Path) -> Result<BTreeSet<PathBuf>> {
         let inputs = cases.iter().flat_map(Case::inputs).chain([self.suite.as_path()]);
         let mut files: BTreeSet<PathBuf> = inputs.map(identity).collect();
         let goldens = cases.iter().filter_map(|case| case.golden.as_ref()).map(|path| (path, self.update));
-        for (path, is_written) in goldens.chain(self.html.iter().chain(&self.junit).map(|path| (path, true))) {
+        let pictures: Vec<PathBuf> = cases.iter().map(|case| failures.join(&case.file_name)).collect();
+        let others = pictures.iter().chain(&self.html).chain(&self.junit);
+        for (path, is_written) in goldens.chain(others.map(|path| (path, true))) {
             let is_new = files.insert(identity(path));
             ensure!(is_new || !is_written, "{}: it is an input, or would be written twice", path.display());
         }

@@ -165,11 +165,7 @@ impl<'a> Fields<'a> {
         self.at = skip_space(self.text, end);
         match self.peek() {
             b',' => self.at = skip_space(self.text, self.at + 1),
-            b')' if self.depth == 0
-                && let Some(then) = self.then.take() =>
-            {
-                self.at = skip_space(self.text, then)
-            }
+            b')' if self.depth == 0 => self.at = self.then.take().map_or(self.at, |then| skip_space(self.text, then)),
             b')' => {}
             _ => return Err(Error::syntax(self.text, self.at, "expected ',' or ')' after a value")),
         }

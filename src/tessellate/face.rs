@@ -9,7 +9,7 @@ use super::refine::refine;
 use super::sizing::Sizing;
 use super::{Settings, patch, rows, seam};
 use crate::brep::{Coedge, FaceError};
-use crate::geom::{Metric, Region, Surface, Vec2, Vec3, round_pairs};
+use crate::geom::{Bounds, Metric, Region, Surface, Vec2, Vec3, round_pairs};
 
 /// How often a face makes its own seams finer before it settles for what it has.
 const MOST_SEAM_REFINEMENTS: usize = 4;
@@ -149,6 +149,7 @@ impl Attempt<'_> {
             (!matches!(surface, Surface::Plane(_))).then(|| Sizing::new(surface, rings, self.settings, self.may_split));
         let mut nodes: Vec<Node> =
             sizing.map_or(Vec::new(), |_| points.iter().map(|point| self.gauge.node(*point)).collect());
+        self.check_nearness(&points, &nodes)?;
         if let (Surface::Torus { .. }, Some(sizing)) = (surface, &sizing) {
             nodes.extend(rows::points_within(rings, &self.gauge, sizing).into_iter().map(|uv| self.gauge.node_at(uv)));
             points.extend(nodes[points.len()..].iter().map(|node| node.point));
@@ -185,7 +186,8 @@ impl Attempt<'_> {
 
         if !region.conflicts.is_empty() {
             let positions: Vec<Vec3> = points.iter().map(|point| point.position).collect();
-            let patches = patch::missing_triangles(&positions, &region.boundary, &triangles);
+            let patches = patch::missing_triangles(&positions, &region.boundary, &triangles)
+                .ok_or_else(|| self.failure("its loops cross all along"))?;
             let is_wide = |corners: &&[usize; 3]| patch::width(corners.map(|corner| positions[corner])) > tolerance;
             for corners in patches.iter().filter(is_wide) {
                 if !self.merges {
@@ -205,6 +207,17 @@ impl Attempt<'_> {
         let triangles =
             triangles.into_iter().filter(has_area).map(|corners| corners.map(|corner| corner as u32)).collect();
         Ok(Outcome::Done(FaceMesh { points, triangles, deviation }))
+    }
+
+    /// Edges may be sloppy, but a surface that is further from them than the face is large is not theirs.
+    fn check_nearness(&self, points: &[Point], nodes: &[Node]) -> Result<(), Setback> {
+        let gap = nodes.iter().map(|node| (node.foot - node.point.position).norm()).fold(0.0, f64::max);
+        if gap > 100.0 * self.settings.tolerance
+            && gap > Bounds::of(points.iter().map(|point| point.position)).diagonal()
+        {
+            return Err(self.failure(format!("its edges lie {gap:.3e} mm from its surface")));
+        }
+        Ok(())
     }
 
     /// Adds a ring's points, with each pole midway between its neighbours.
@@ -245,8 +258,8 @@ pub(super) fn extent(points: &[Point]) -> [Vec2; 2] {
 
 /// Where the points go in the triangulation. A pole goes far off, so that every edge to it follows a meridian.
 fn plane_points(points: &[Point]) -> Vec<Vec2> {
+    let [least, most] = extent(points);
     let far = |point: &Point, axis: usize, is_max: bool| {
-        let [least, most] = extent(points);
         point.uv + Vec2::ith(axis, (most - least)[axis] * if is_max { 1e9 } else { -1e9 })
     };
     points.iter().map(|point| point.pole.map_or(point.uv, |pole| far(point, pole.axis as usize, pole.is_max))).collect()

@@ -114,13 +114,19 @@ type FaceResult = Result<(FaceMesh, Tally), FaceError>;
 fn mesh_faces(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -> (Vec<FaceResult>, Vec<Polyline>) {
     let mut polylines = edges::sample_all(brep, settings);
     let mut results: Vec<FaceResult> = vec![Ok(Default::default()); brep.faces.len()];
+    // Splitting must not multiply a face's segments without end.
+    let most_samples: Vec<usize> = brep.faces.iter().map(|face| 16 * samples(face, &polylines) + 500).collect();
     let mut due: Vec<usize> = (0..brep.faces.len()).collect();
     for round in 0..=MOST_ROUNDS {
         let work = due.iter().map(|&face| microseconds(&brep.faces[face], &polylines)).sum();
         let outcomes = parallel::map_range(due.len(), work, |index| {
             let outline =
                 Outline { brep, polylines: &polylines, face: &brep.faces[due[index]], tolerance: settings.tolerance };
-            let outcome = face::mesh(&outline, settings, round < MOST_ROUNDS);
+            let outcome = face::mesh(
+                &outline,
+                settings,
+                round < MOST_ROUNDS && samples(outline.face, &polylines) < most_samples[due[index]],
+            );
             if round == 0 {
                 face_done();
             }
@@ -147,12 +153,15 @@ fn mesh_faces(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -
 
 /// About how long a face takes to mesh.
 fn microseconds(face: &Face, polylines: &[Polyline]) -> f64 {
-    let samples: usize = face.coedges().map(|coedge| polylines[coedge.edge.0 as usize].samples.len()).sum();
     let per_sample = match face.surface {
         Surface::Plane(_) => 0.2,
         Surface::Cylinder { .. } | Surface::Cone { .. } => 0.5,
         Surface::Torus { .. } => 3.0,
         _ => 10.0,
     };
-    samples as f64 * per_sample
+    samples(face, polylines) as f64 * per_sample
+}
+
+fn samples(face: &Face, polylines: &[Polyline]) -> usize {
+    face.coedges().map(|coedge| polylines[coedge.edge.0 as usize].samples.len()).sum()
 }

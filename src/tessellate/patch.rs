@@ -9,12 +9,16 @@ use rustc_hash::FxHashMap;
 
 use crate::geom::{Vec3, position_key};
 
+/// Filling takes time by the square of a gap's length, and real gaps have tens of segments.
+const LONGEST_GAP: usize = 4000;
+
 /// The triangles to add so that the whole has exactly `outline` as its border, judged by positions.
+/// `None` if the gaps are too long.
 pub(super) fn missing_triangles(
     positions: &[Vec3],
     outline: &[[usize; 2]],
     triangles: &[[usize; 3]],
-) -> Vec<[usize; 3]> {
+) -> Option<Vec<[usize; 3]>> {
     let mut first_at = FxHashMap::default();
     let same: Vec<usize> =
         positions.iter().enumerate().map(|(index, &p)| *first_at.entry(position_key(p)).or_insert(index)).collect();
@@ -41,11 +45,12 @@ pub(super) fn missing_triangles(
                     fill(path[seen..].to_vec(), positions, &mut patches);
                     path.truncate(seen + 1);
                 }
+                None if path.len() > LONGEST_GAP => return None,
                 None => path.push(to),
             }
         }
     }
-    patches
+    Some(patches)
 }
 
 /// Fills a cycle by cutting off, again and again, the corner whose neighbours are nearest to each other.

@@ -1,6 +1,6 @@
 //! Quick looks at a body before it is meshed: how large it is, and how many triangles it would need.
 
-use std::f64::consts::FRAC_PI_6;
+use std::f64::consts::FRAC_PI_3;
 
 use super::polyline::{Limits, Polyline};
 use super::{Settings, edges, mesh_faces};
@@ -10,15 +10,23 @@ use crate::geom::{Bounds, Surface, Vec3};
 /// Points on a part whose hull is within about a thousandth of the part's own.
 pub fn extreme_points(brep: &Brep) -> Vec<Vec3> {
     let mut points: Vec<Vec3> = brep.edges.iter().flat_map(|edge| edge.ends.map(|end| brep[end])).collect();
-    let settings = Settings { tolerance: 1e-3 * rough_size(brep), angle: 4.0 * FRAC_PI_6, attributes: false };
+    let curved = brep.edges.iter().map(|edge| &edge.span).filter(|span| !edges::is_straight(span));
+    // Sampling by angle alone gives the size, and with it the tolerance. Only large curves need more.
+    let rough: Vec<Polyline> =
+        curved.clone().map(|span| Polyline::new(span, Limits { sag: f64::MAX, turn: FRAC_PI_3 }, &[])).collect();
+    points.extend(rough.iter().flat_map(|polyline| &polyline.samples).map(|sample| sample.position));
+    let settings = Settings {
+        tolerance: 1e-3 * Bounds::of(points.iter().copied()).diagonal(),
+        angle: FRAC_PI_3,
+        attributes: false,
+    };
     if settings.tolerance == 0.0 {
         return points;
     }
-    let limits = Limits { sag: settings.tolerance, turn: settings.angle };
-    for edge in brep.edges.iter().filter(|edge| !edges::is_straight(&edge.span)) {
-        points.extend(Polyline::new(&edge.span, limits, &[]).samples.iter().map(|sample| sample.position));
+    for (span, _) in curved.zip(&rough).filter(|(_, polyline)| polyline.sag > settings.tolerance) {
+        let limits = Limits { sag: settings.tolerance, turn: settings.angle };
+        points.extend(Polyline::new(span, limits, &[]).samples.iter().map(|sample| sample.position));
     }
-    // A face reaches beyond its edges only where it bulges, and that matters only outside the box round them.
     let within = Bounds::of(points.iter().copied());
     let within =
         Bounds { min: within.min.add_scalar(-settings.tolerance), max: within.max.add_scalar(settings.tolerance) };
@@ -29,7 +37,7 @@ pub fn extreme_points(brep: &Brep) -> Vec<Vec3> {
     let bulging: Vec<usize> = (0..brep.faces.len()).filter(|&face| bulges(&brep.faces[face].surface)).collect();
     if !bulging.is_empty() {
         let part = brep.subset(&bulging);
-        let meshes = mesh_faces(&part, &Settings { angle: 2.0 * FRAC_PI_6, ..settings }, &|| ()).0;
+        let meshes = mesh_faces(&part, &settings, &|| ()).0;
         points.extend(meshes.iter().flatten().flat_map(|(mesh, _)| &mesh.points).map(|point| point.position));
     }
     points

@@ -46,7 +46,8 @@ impl Sizing {
         let floor = speeds.zip_map(&(most - least), |speed, span| (speed / reach).max(1e-4 / span).min(1e100));
 
         let points: usize = rings.iter().map(|ring| ring.points.len()).sum();
-        let budget = 1e4 + 200.0 * (points as f64 + 1.0 / (angle * angle)) + 50.0 * size.max(reach / 10.0) / tolerance;
+        let bulge = (jet.point - rings[0].points[0].position).norm().clamp(size, 10.0 * size);
+        let budget = 1e4 + 50.0 * (points as f64 + 4.0 / (angle * angle) + bulge / tolerance);
         Self {
             steps,
             extent: [least, most],

@@ -58,6 +58,11 @@ fn bad_face_is_named_and_the_rest_can_be_had() {
         1,
     );
     assert_fails(&text.replace(wall, &one_loop), &[&format!("face {face} (cylinder)"), "winds round"]);
+    let cylinder = text.lines().find(|line| line.contains("CYLINDRICAL")).unwrap();
+    assert_fails(
+        &text.replace(cylinder, &cylinder.replace(",1.0)", ",1.E12)")),
+        &["edges lie 1.000e12 mm from its surface"],
+    );
     assert_fails(&text.replace(&format!("\n{}=", number("ELLIPSE")), "\n#999="), &["does not have it"]);
 }
 
@@ -109,7 +114,7 @@ fn mutations_never_panic() {
         .map(|(at, _)| at + 1)
         .filter(|&at| ASSEMBLY[at..].starts_with(is_token))
         .collect();
-    let values = ["0.", "-1.", "1.E300", "1.E-300", "$", "#1", "#57", "#300", "()", "''", "4000000000", ".F."];
+    let values = ["0.", "-1.", "1.E12", "1.E300", "1.E-300", "$", "#1", "#57", "#300", "()", "''", "4000000000", ".F."];
     let mut meshed = 0;
     for (round, &start) in starts.iter().step_by(7).enumerate() {
         let end = start + ASSEMBLY[start..].find([',', ')']).unwrap();

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::batch::{self, Inputs};
 use super::input::value_names;
+use super::progress::Progress;
 use crate::render::{Format, Options, Renderer, Style};
 use crate::scene::{MeshOptions, Model};
 
@@ -46,11 +47,15 @@ impl Render {
         let targets: Vec<(Renderer, Format)> = templates.iter().zip(options).map(prepare).collect::<Result<_>>()?;
         batch::run(&self.inputs, &templates, |job| {
             let models: std::iter::RepeatN<Model> = std::iter::repeat_n(job.read()?, targets.len());
+            job.provenance.files.extend(self.options.images().cloned());
             for (template, (model, (renderer, format))) in models.zip(&targets).enumerate() {
                 let panels =
                     renderer.mesh(model, &self.mesh, |model, options, needs| job.mesh(model, options, needs))?;
                 let picture = job.time("frame", || renderer.compose(&panels))?;
-                job.write(&job.output(template), |out| Ok(picture.write(*format, out)?))?;
+                let progress = Progress::new("bands", !job.in_batch());
+                job.write(&job.output(template), |out| {
+                    Ok(picture.write_with_progress(*format, out, &|bands| progress.step(bands))?)
+                })?;
                 drop(picture);
                 job.discard(panels);
             }

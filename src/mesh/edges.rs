@@ -38,7 +38,8 @@ impl Mesh {
     }
 
     /// Every edge once. It is sharp where normals differ by more than `crease` radians: the triangles' own or, if
-    /// the faces are `exact`, the surfaces', which the mesh must still hold. An exact face is smooth inside.
+    /// the faces are `exact`, the surfaces', which the mesh must still hold. An exact face is smooth inside,
+    /// and at a crease of 0 all its borders are sharp.
     pub fn edges(&self, crease: f64, exact: bool) -> Vec<Edge> {
         let welded = Distinct::positions(&self.positions);
         let sides = self.triangles.iter().zip(0u32..).flat_map(|(&triangle, number)| {
@@ -49,7 +50,7 @@ impl Mesh {
         });
         let buckets = Buckets::new(welded.firsts.len(), sides);
         // The slack keeps an angle that equals the crease angle from flickering with rounding.
-        let least_cosine = libm::cos(crease) - 1e-6;
+        let least_cosine = if exact && crease == 0.0 { 2.0 } else { libm::cos(crease) - 1e-6 };
         let mut edges = Vec::with_capacity(self.triangles.len() * 3 / 2);
         let mut sorted = Vec::new();
         for vertex in 0..welded.firsts.len() {
@@ -83,7 +84,7 @@ impl Mesh {
             return if lengths > 0.0 { first.dot(&second) / lengths } else { 1.0 };
         }
         if self.faces[triangles[0]] == self.faces[triangles[1]] {
-            return 1.0;
+            return f64::INFINITY;
         }
         let normal = |vertex: usize| Vec3::from(self.normals[vertex].map(f64::from));
         let [first, second] = sides.map(|side| self.side(side)).map(|[a, b]| unit_or_zero(normal(a) + normal(b)));

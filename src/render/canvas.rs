@@ -23,16 +23,18 @@ pub struct Canvas<'a> {
     /// The left eye's frames of an anaglyph.
     red_frames: Vec<Frame<'a>>,
     stamps: Vec<Stamp>,
+    band_done: &'a (dyn Fn() + Sync),
 }
 
 impl<'a> Canvas<'a> {
     /// The picture with every camera turned by an angle, in degrees.
-    pub fn new(stages: &'a [Stage<'a>], layout: &Layout, turn: f64) -> Self {
+    pub fn new(stages: &'a [Stage<'a>], layout: &Layout, turn: f64, band_done: &'a (dyn Fn() + Sync)) -> Self {
         let renderer = stages[0].renderer;
         let opaque = |[red, green, blue]: [u8; 3]| u32::from_le_bytes([red, green, blue, u8::MAX]);
         let background = renderer.options.background().map_or(0, |color| opaque(color.bytes()));
         let (frames, red_frames, stamps) = Default::default();
-        let mut canvas = Self { size: layout.size, background, level: renderer.level, frames, red_frames, stamps };
+        let mut canvas =
+            Self { size: layout.size, background, level: renderer.level, frames, red_frames, stamps, band_done };
         for shot in
             layout.shots.iter().filter(|shot| !shot.viewport.rows.is_empty() && !shot.viewport.columns.is_empty())
         {
@@ -85,6 +87,7 @@ impl<'a> Canvas<'a> {
                 pixels.iter_mut().zip(reds).for_each(|(right, left)| *right = anaglyph(*left, *right));
             }
             self.stamps.iter().for_each(|stamp| stamp.press(pixels, width, number * BAND));
+            (self.band_done)();
             digest(pixels)
         };
         parallel::in_order(height.div_ceil(BAND), || (Scratch::new(), Vec::new(), Vec::new()), draw, tell)

@@ -41,8 +41,8 @@ pub struct Shot {
     pub viewport: Viewport,
     /// Empty where the picture has only one view.
     pub label: String,
-    /// The row where its last line of text belongs, under the model.
-    pub foot: f64,
+    /// Where its last line of text belongs, under the model.
+    pub foot: Vec2,
     /// Whether it gives only the red of an anaglyph.
     pub red_only: bool,
 }
@@ -104,11 +104,12 @@ impl Layout {
             shot.viewport = Viewport { columns, rows };
             let ([start, end], camera) = (shot.viewport.corners(), &mut shot.camera);
             camera.scale = scale * options.zoom.unwrap_or(1.0);
-            camera.centre = (start + padding[0] + end - padding[1]) / 2.0 - extent.centre().xy() * camera.scale;
-            let bottom = (start.y + padding[0].y + end.y - padding[1].y + spans[1][place[1]] * camera.scale) / 2.0;
-            shot.foot = bottom + padding[1].y - margin - 0.6 * text_size;
+            let middle = (start + padding[0] + end - padding[1]) / 2.0;
+            camera.centre = middle - extent.centre().xy() * camera.scale;
+            let below = spans[1][place[1]] * camera.scale / 2.0 + padding[1].y - margin - 0.3 * text_size;
+            shot.foot = Vec2::new(middle.x, (middle.y + below).min(end.y - 1.2 * text_size));
             if options.eye.is_some() && camera.convergence > 0.0 {
-                shot.foot = end.y;
+                shot.foot.y = end.y - 1.2 * text_size;
                 let half_height = libm::tan(options.fov.unwrap_or(45.0).to_radians() / 2.0) / camera.convergence;
                 camera.scale = (end.y - start.y) / 2.0 / half_height * options.zoom.unwrap_or(1.0);
             }
@@ -151,7 +152,7 @@ fn cells(options: &Options, hull: &Hull, labels: &[String]) -> Result<Vec<Cell>,
                 let beside = options.stereo == Some(Stereo::SideBySide);
                 let column = if beside { 2 * (column + scene) + usize::from(eye > 0.0) } else { column + scene };
                 let (viewport, red_only) = (Viewport::of_size([0, 0]), eye < 0.0 && !beside);
-                let shot = Shot { scene, camera, viewport, label: label.clone(), foot: 0.0, red_only };
+                let shot = Shot { scene, camera, viewport, label: label.clone(), foot: Vec2::zeros(), red_only };
                 cells.push(Cell { shot, place: [column, row], extent });
             }
         }

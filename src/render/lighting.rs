@@ -13,7 +13,7 @@ use crate::scene::{Beam, Camera, Source, View};
 /// The studio's key, fill and rim lights, which move with the camera: the direction of each, its colour, and its
 /// share in highlights. The key is high and to the left, so that the three faces of a box get three clear tones.
 const STUDIO: [([f64; 3], [f32; 3], f32); 3] = [
-    ([-0.42, 0.6, 0.68], [0.72, 0.71, 0.69], 1.6),
+    ([-0.46, 0.7, 0.55], [0.75, 0.74, 0.72], 1.6),
     ([0.55, -0.3, 0.78], [0.16, 0.165, 0.18], 2.0),
     ([0.75, 0.45, -0.5], [0.26, 0.27, 0.29], 0.0),
 ];

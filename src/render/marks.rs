@@ -3,7 +3,7 @@
 use super::layout::{Layout, Shot};
 use super::options::{Inspection, Options, Style};
 use super::stage::Stage;
-use crate::geom::{Bounds, Vec2, Vec3};
+use crate::geom::{Vec2, Vec3};
 use crate::scene::{Camera, Color};
 
 /// What a line is drawn with.
@@ -76,7 +76,7 @@ impl Marks {
     pub fn new(stage: &Stage, layout: &Layout, shot: &Shot) -> Self {
         let (options, size, mut marks) = (&stage.renderer.options, layout.text_size, Self::default());
         let [start, end] = shot.viewport.corners();
-        let mut foot = Vec2::new((start.x + end.x) / 2.0, (shot.foot + 0.3 * size).min(end.y - 1.2 * size));
+        let mut foot = shot.foot;
         if !shot.label.is_empty() {
             marks.labels.push(Label { text: shot.label.clone(), centre: foot, size, pen: Pen::Note });
             foot.y -= 1.8 * size;
@@ -98,7 +98,7 @@ impl Marks {
             marks.add_axes(&shot.camera, Vec2::new(start.x + 3.4 * size, end.y - 3.4 * size), size);
         }
         if options.dimensions {
-            (0..3).for_each(|axis| marks.add_dimension(&shot.camera, &stage.hull.bounds, axis, size));
+            (0..3).for_each(|axis| marks.add_dimension(&shot.camera, stage, axis, size));
         }
         marks
     }
@@ -127,7 +127,8 @@ impl Marks {
     }
 
     /// Measures the bounds along an axis, beside the edge of their box that is lowest or farthest to the right.
-    fn add_dimension(&mut self, camera: &Camera, bounds: &Bounds, axis: usize, size: f64) {
+    fn add_dimension(&mut self, camera: &Camera, stage: &Stage, axis: usize, size: f64) {
+        let bounds = &stage.hull.bounds;
         let (corners, length) = (bounds.corners(), (bounds.max - bounds.min)[axis]);
         let ends = |from: Vec3| [from, from + Vec3::ith(axis, length)].map(|point| camera.pixel(point));
         let outwards = |[from, to]: [Vec2; 2]| {
@@ -149,7 +150,7 @@ impl Marks {
             self.lines.push(([end + out * 0.3, end + out * 1.4], Pen::Note));
             self.add_arrow(centre, end + out * 1.1, size, Pen::Note);
         }
-        let text = figure(length, 4);
+        let text = figure(stage.length(axis), 5);
         // The label's box just clears the line.
         let clearance = (0.27 * text.len() as f64 * out.x.abs() + 0.4 * out.y.abs()) / size + 0.3;
         self.labels.push(Label { text, centre: centre + out * clearance, size: 0.9 * size, pen: Pen::Note });

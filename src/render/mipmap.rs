@@ -1,9 +1,9 @@
 //! Textures made ready for sampling: linear, premultiplied, and halved down to one texel.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, i32x8};
+use fearless_simd::{f32x4, f32x8, i32x4, i32x8};
 
-use super::lanes::LANES;
+use super::lanes::{LANES, saturate};
 use crate::scene::{Color, Texture};
 
 const FULL: f32 = u16::MAX as f32;
@@ -59,20 +59,17 @@ impl Mipmap {
         // A float's bits, read as a whole number, are close to its logarithm.
         let bits: i32x8<S> = footprint.simd_gt(1.0).select(footprint, f32x8::splat(simd, 1.0)).bitcast();
         let depth = (bits - (127 << 23)).min((self.levels.len() as i32 - 1) << 24);
-        let (u, v) = (super::lanes::saturate(u - u.floor()), super::lanes::saturate(v - v.floor()));
-        let mut planes = [[0.0; LANES]; 4];
-        for lane in 0..count.min(LANES) {
-            let (level, share) = ((depth[lane] >> 24) as usize, (depth[lane] & 0xff_ffff) as f32 / (1 << 24) as f32);
-            let mut texel = self.levels[level].bilinear(simd, u[lane], v[lane]);
-            if share > 0.0 {
-                texel += (self.levels[level + 1].bilinear(simd, u[lane], v[lane]) - texel) * share;
-            }
-            for (plane, channel) in planes.iter_mut().zip(*(texel * (1.0 / FULL))) {
-                plane[lane] = channel;
-            }
+        // Neighbouring pixels differ little, so the first says which two levels all of them blend.
+        let level = (depth[0] >> 24) as usize;
+        let share = saturate((depth - (depth[0] & !0xff_ffff)).to_float::<f32x8<S>>() * (1.0 / (1 << 24) as f32));
+        let (uv, mut sums) = ([saturate(u - u.floor()), saturate(v - v.floor())], [[0.0; 4]; LANES]);
+        self.levels[level].add(uv, 1.0 - share, &mut sums[..count.min(LANES)]);
+        if share.simd_gt(0.0).any_true() {
+            self.levels[level + 1].add(uv, share, &mut sums[..count.min(LANES)]);
         }
-        let [red, green, blue, alpha] = planes;
-        [red.simd_into(simd), green.simd_into(simd), blue.simd_into(simd), alpha.simd_into(simd)]
+        let low = f32x4::load_four_interleaved(simd, sums[..4].as_flattened());
+        let high = f32x4::load_four_interleaved(simd, sums[4..].as_flattened());
+        [low[0].combine(high[0]), low[1].combine(high[1]), low[2].combine(high[2]), low[3].combine(high[3])]
     }
 }
 
@@ -94,30 +91,33 @@ impl Level {
         (size != self.size).then_some(Self { size, texels })
     }
 
-    /// At coordinates from 0 to 1.
+    /// Adds a share of the bilinear samples at coordinates from 0 to 1.
     #[inline(always)]
-    fn bilinear<S: Simd>(&self, simd: S, u: f32, v: f32) -> f32x4<S> {
-        let ([left, right], across) = neighbours(u, self.size[0]);
-        let ([low, high], up) = neighbours(v, self.size[1]);
-        let (low, high) = (low * self.size[0], high * self.size[0]);
-        let (a, b) = (self.texel(simd, low + left), self.texel(simd, low + right));
-        let (c, d) = (self.texel(simd, high + left), self.texel(simd, high + right));
-        let (below, above) = (a + (b - a) * across, c + (d - c) * across);
-        below + (above - below) * up
-    }
-
-    #[inline(always)]
-    fn texel<S: Simd>(&self, simd: S, index: usize) -> f32x4<S> {
-        let [red, green, blue, alpha] = self.texels[index];
-        f32x4::simd_from(simd, [red.into(), green.into(), blue.into(), alpha.into()])
+    fn add<S: Simd>(&self, [u, v]: [f32x8<S>; 2], share: f32x8<S>, sums: &mut [[f32; 4]]) {
+        let (simd, width) = (u.simd, self.size[0] as i32);
+        let (([left, right], across), ([low, high], up)) = (neighbours(u, width), neighbours(v, self.size[1] as i32));
+        let (low, high, share) = (low * width, high * width, share * (1.0 / FULL));
+        let (below, above) = (share * (1.0 - up), share * up);
+        let places = [low + left, low + right, high + left, high + right];
+        let weights = [below * (1.0 - across), below * across, above * (1.0 - across), above * across];
+        for (lane, sum) in sums.iter_mut().enumerate().take(LANES) {
+            let mut total = f32x4::simd_from(simd, *sum);
+            for corner in 0..4 {
+                let [red, green, blue, alpha] = self.texels[places[corner][lane] as usize];
+                let texel = i32x4::simd_from(simd, [red.into(), green.into(), blue.into(), alpha.into()]);
+                total += texel.to_float::<f32x4<S>>() * weights[corner][lane];
+            }
+            *sum = *total;
+        }
     }
 }
 
-/// The two texels on either side of a coordinate, wrapping round, and how far it is from the first.
+/// The two texels on either side of each coordinate, wrapping round, and how far it is from the first.
 #[inline(always)]
-fn neighbours(coordinate: f32, count: usize) -> ([usize; 2], f32) {
-    let place = coordinate * count as i32 as f32 + 0.5;
-    let whole = place as i32;
-    let after = whole as usize;
-    ([if after == 0 { count - 1 } else { after - 1 }, if after == count { 0 } else { after }], place - whole as f32)
+fn neighbours<S: Simd>(coordinate: f32x8<S>, count: i32) -> ([i32x8<S>; 2], f32x8<S>) {
+    let place = coordinate * count as f32 + 0.5;
+    let after = place.to_int::<i32x8<S>>();
+    let wrapped =
+        [after.simd_eq(0).select(after + count, after) - 1, after.simd_eq(count).select(after - count, after)];
+    (wrapped, place - after.to_float::<f32x8<S>>())
 }

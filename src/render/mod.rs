@@ -75,8 +75,7 @@ pub enum RenderError {
 /// Meshes and draws a model.
 pub fn picture(model: Model, meshing: &MeshOptions, options: &Options) -> Result<RgbaImage, RenderError> {
     let renderer = Renderer::new(options)?;
-    let panels =
-        renderer.mesh(model, meshing, |model, meshing, needs| Ok::<_, RenderError>(model.mesh(meshing, &needs)?))?;
+    let panels = renderer.panels(model, meshing)?;
     Ok(renderer.compose(&panels)?.image())
 }
 
@@ -147,7 +146,12 @@ impl Renderer {
         Err(RenderError::Option(cause.into()))
     }
 
-    /// Meshes a model as its picture needs, once for each mode of normals. `mesh` stands for [`Model::mesh`].
+    /// Meshes a model as its picture needs, once for each mode of normals.
+    pub fn panels(&self, model: Model, meshing: &MeshOptions) -> Result<Vec<Panel>, RenderError> {
+        self.mesh(model, meshing, |model, meshing, needs| Ok(model.mesh(meshing, &needs)?))
+    }
+
+    /// The same, with `mesh` in place of [`Model::mesh`], so that the caller can time it and show its progress.
     pub fn mesh<E: From<RenderError>>(
         &self,
         mut model: Model,
@@ -225,15 +229,27 @@ impl Picture<'_> {
 
     /// The pixels; of a turntable, those of its first frame.
     pub fn image(&self) -> RgbaImage {
-        Canvas::new(&self.stages, &self.layout, 0.0).image()
+        Canvas::new(&self.stages, &self.layout, 0.0, &|| ()).image()
     }
 
     pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<(), RenderError> {
+        self.write_with_progress(format, out, &|_| ())
+    }
+
+    /// Calls `progress` once for each band of rows that is drawn, with the number of bands in all.
+    pub fn write_with_progress(
+        &self,
+        format: Format,
+        out: &mut (dyn Write + Send),
+        progress: &(dyn Fn(usize) + Sync),
+    ) -> Result<(), RenderError> {
         let renderer = self.stages[0].renderer;
         renderer.check(format)?;
         let count = renderer.options.turntable.unwrap_or(1) as usize;
+        let band_done = || progress(count * self.layout.size[1].div_ceil(raster::BAND));
         // The camera goes clockwise, so that the model turns the positive way about Z.
-        let make = |frame: usize| Canvas::new(&self.stages, &self.layout, -360.0 * frame as f64 / count as f64);
+        let make =
+            |frame: usize| Canvas::new(&self.stages, &self.layout, -360.0 * frame as f64 / count as f64, &band_done);
         let frames = Frames { count, make: &make };
         Ok(match format {
             Format::Png | Format::Apng => encode::write_png(&frames, out),
@@ -244,18 +260,15 @@ impl Picture<'_> {
     }
 }
 
-/// The image file at a path or, for `--texture` where there is none, the built-in texture of that name.
+/// The image file at a path or, where there is none, the built-in texture of that name.
 pub fn load_texture(option: &'static str, path: &Path) -> Result<Texture, RenderError> {
-    let pattern =
-        path.to_str().filter(|_| option == "texture" && !path.is_file()).and_then(|name| name.parse::<Pattern>().ok());
+    let built_in = option != "normal-map";
+    let pattern = path.to_str().filter(|_| built_in && !path.is_file()).and_then(|name| name.parse::<Pattern>().ok());
     if let Some(pattern) = pattern {
         return Ok(pattern.texture());
     }
-    let form = if option == "texture" {
-        "a PNG or JPEG file, or a name that `facetry textures` lists"
-    } else {
-        "a PNG or JPEG file"
-    };
+    let form =
+        if built_in { "a PNG or JPEG file, or a name that `facetry textures` lists" } else { "a PNG or JPEG file" };
     let error = |cause: String| RenderError::Image { option, path: path.into(), cause, form };
     Texture::decode(&std::fs::read(path).map_err(|cause| error(cause.to_string()))?)
         .map_err(|cause| error(cause.to_string()))

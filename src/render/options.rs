@@ -123,7 +123,7 @@ pub struct Options {
     /// An image of normals in tangent space, with green along +v
     #[arg(long, value_name = "FILE", help_heading = "Material")]
     pub normal_map: Option<PathBuf>,
-    /// An equirectangular image of the surroundings, which surfaces mirror
+    /// An equirectangular image, or a built-in texture, for surfaces to mirror
     #[arg(long, value_name = "FILE", help_heading = "Material")]
     pub environment: Option<PathBuf>,
     /// How much of the environment is mirrored, from 0 to 1 [default: 0.7]
@@ -319,6 +319,11 @@ fn name_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<P
 }
 
 impl Options {
+    /// The images that it names, which may be files.
+    pub fn images(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.texture, &self.normal_map, &self.environment].into_iter().flatten()
+    }
+
     pub(super) fn size(&self) -> [u32; 2] {
         self.size.unwrap_or_default().0
     }

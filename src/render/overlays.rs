@@ -12,6 +12,8 @@ const NEEDLE_LENGTH: f64 = 1.0 / 45.0;
 
 pub fn lines(options: &Options, scene: &Scene, bounds: &Bounds) -> Vec<([Vec3; 2], Pen)> {
     let mut lines = Vec::new();
+    // In a small picture the lines stay some pixels apart.
+    let spacing = bounds.diagonal() * HATCH_SPACING.max(7.0 / f64::from(options.size()[0].min(options.size()[1])));
     let is_cut = scene.materials.iter().any(|material| material.hatch.is_some());
     for instance in &scene.instances {
         let (mesh, placement) = (&scene.parts[instance.part].mesh, &instance.placement);
@@ -26,21 +28,24 @@ pub fn lines(options: &Options, scene: &Scene, bounds: &Bounds) -> Vec<([Vec3; 2
         if let Some(angle) =
             instance.materials.last().filter(|_| is_cut).and_then(|&id| scene.materials[id as usize].hatch)
         {
-            lines.extend(hatch(mesh, instance, f64::from(angle).to_radians(), bounds).map(|ends| (ends, Pen::Faint)));
+            lines.extend(
+                hatch(mesh, instance, f64::from(angle).to_radians(), spacing, bounds.min)
+                    .map(|ends| (ends, Pen::Faint)),
+            );
         }
     }
     lines
 }
 
 /// Parallel lines across an instance's last face.
-fn hatch(mesh: &Mesh, instance: &Instance, angle: f64, bounds: &Bounds) -> impl Iterator<Item = [Vec3; 2]> {
+fn hatch(mesh: &Mesh, instance: &Instance, angle: f64, spacing: f64, origin: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
     let cap = (0..mesh.triangles.len()).rev().take_while(|&t| mesh.faces[t] as usize + 1 == instance.materials.len());
     let cap: Vec<[Vec3; 3]> = cap.map(|t| mesh.corners(t).map(|corner| instance.placement.point(corner))).collect();
     let normal = unit_or_zero(cap.iter().map(|[a, b, c]| (b - a).cross(&(c - a))).sum());
     let right = if normal.z.abs() > 0.999 { Vec3::x() } else { unit_or_zero(Vec3::z().cross(&normal)) };
     let (up, (sin, cos)) = (normal.cross(&right), libm::sincos(angle));
-    let (along, across) = (right * cos + up * sin, (up * cos - right * sin) / (HATCH_SPACING * bounds.diagonal()));
-    let flat = |point: Vec3| Vec2::new((point - bounds.min).dot(&along), (point - bounds.min).dot(&across));
+    let (along, across) = (right * cos + up * sin, (up * cos - right * sin) / spacing);
+    let flat = |point: Vec3| Vec2::new((point - origin).dot(&along), (point - origin).dot(&across));
 
     // Each line's piece in each triangle, as its number, and the distance along it and the place of each end.
     let mut pieces: Vec<(i64, [(f64, Vec3); 2])> = Vec::new();

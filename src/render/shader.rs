@@ -18,7 +18,7 @@ pub const CAPACITY: usize = 1312;
 const GROUND_SHADE: f32 = 0.5;
 /// How far the farthest point fades with depth cueing.
 const FADE: f32 = 0.8;
-const ZEBRA_STRIPES: f32 = 12.0;
+const ZEBRA_STRIPES: f32 = 7.0;
 
 /// Points on surfaces, a plane for each property.
 pub struct Fragments {

@@ -1,7 +1,7 @@
 //! Shadows, from pictures of depth taken from each light.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8};
+use fearless_simd::{f32x8, f32x16, i32x8};
 
 use super::lanes::{LANES, Triple};
 use super::raster::{DepthMap, Subject};
@@ -15,7 +15,7 @@ const MOST_TEXELS: f64 = 2048.0;
 /// How far a point is lifted off its surface, in texels, so that the filter does not reach into that surface.
 const LIFT: f32 = 1.7;
 /// The empty border of a map, in texels, which is more than the filter reaches.
-const BORDER: f64 = 3.0;
+const BORDER: f64 = 4.0;
 
 /// What one light can see.
 pub struct Shadow(Vec<Map>);
@@ -112,25 +112,31 @@ impl Map {
         let within = w.simd_gt(0.0)
             & x.simd_ge(1.0)
             & y.simd_ge(1.0)
-            & x.simd_lt(width as f32 - 1.0)
+            & x.simd_lt(width as f32 - 2.0)
             & y.simd_lt(height as f32 - 1.0);
+        let (columns, rows) = (x.to_int::<i32x8<S>>(), y.to_int::<i32x8<S>>());
         let mut lanes = within.to_bitmask();
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize % LANES;
             lanes &= lanes - 1;
-            let (column, row) = (x[lane] as i32, y[lane] as i32);
-            let (across, down) = (spline(x[lane] - column as f32), spline(y[lane] - row as f32));
-            let zero = f32x4::splat(simd, 0.0);
-            let mut dark = zero;
-            for (step, weight) in down.into_iter().enumerate() {
-                let texels = &self.depths.samples[(row as usize + step - 1) * width + column as usize - 1..][..3];
-                for (&texel, share) in texels.iter().zip(across) {
-                    dark += f32x4::simd_from(simd, texel)
-                        .simd_gt(nearness[lane])
-                        .select(f32x4::splat(simd, weight * share), zero);
-                }
+            let (column, row) = (columns[lane], rows[lane]);
+            // Three rows of three texels, and a fourth in each row that does not count.
+            let (first, mut darker) = ((row as usize - 1) * width + column as usize - 1, [0; 3]);
+            for (step, darker) in darker.iter_mut().enumerate() {
+                let texels = f32x16::from_slice(simd, self.depths.samples[first + step * width..][..4].as_flattened());
+                *darker = texels.simd_gt(nearness[lane]).to_bitmask() & 0xfff;
             }
-            lit[lane] = 1.0 - 0.25 * ((dark[0] + dark[1]) + (dark[2] + dark[3]));
+            lit[lane] = match darker {
+                [0, 0, 0] => 1.0,
+                [0xfff, 0xfff, 0xfff] => 0.0,
+                _ => {
+                    let (across, down) = (spline(x[lane] - column as f32), spline(y[lane] - row as f32));
+                    let dark = |bits: u64| {
+                        (0..3).map(|texel| across[texel] * (bits >> (4 * texel) & 0xf).count_ones() as f32).sum::<f32>()
+                    };
+                    1.0 - 0.25 * (down[0] * dark(darker[0]) + down[1] * dark(darker[1]) + down[2] * dark(darker[2]))
+                }
+            };
         }
     }
 }

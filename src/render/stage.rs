@@ -18,7 +18,10 @@ const STEEL: Color = Color::from_bytes([0xbe, 0xc7, 0xd3]);
 const SHEEN: [f32; 3] = [0.14; 3];
 const SHININESS: f32 = 16.0;
 /// The least light that a surface reflects in the studio. The faces and edges of a black part would merge without it.
-const DARKEST: f32 = 0.055;
+const DARKEST: f32 = 0.075;
+
+/// How far towards white a cut face is, so that it stands out and its hatching shows on dark parts.
+const CUT_PALENESS: f32 = 0.3;
 
 /// The looks that come before those of the scene's materials.
 pub const GROUND: u32 = 0;
@@ -71,6 +74,8 @@ pub struct Stage<'a> {
     pub tangents: Vec<Vec<[f32; 4]>>,
     /// Whether any surface has a texture, a normal map, a heat map or colours at its vertices.
     pub detailed: bool,
+    /// How far the meshes may be from the exact surfaces.
+    accuracy: f64,
 }
 
 impl<'a> Stage<'a> {
@@ -107,7 +112,39 @@ impl<'a> Stage<'a> {
         let detailed = deviation.is_some()
             || looks.iter().any(|look| look.texture.is_some() || look.normal_map.is_some())
             || scene.parts.iter().any(|part| !part.mesh.colors.is_empty());
-        Self { renderer, hull, bodies, tree, looks, deviation, lines, tangents, detailed }
+        Self {
+            renderer,
+            hull,
+            bodies,
+            tree,
+            looks,
+            deviation,
+            lines,
+            tangents,
+            detailed,
+            accuracy: scene.deviation.unwrap_or(0.0),
+        }
+    }
+
+    /// The model's length along an axis. A round end may bulge past the mesh by its deviation, and then this is the
+    /// shortest number that the length could be.
+    pub fn length(&self, axis: usize) -> f64 {
+        let bounds = &self.hull.bounds;
+        let is_square = |end: f64| {
+            let reaching =
+                self.bodies.iter().filter(|body| (body.bounds.min[axis]..=body.bounds.max[axis]).contains(&end));
+            reaching.filter(|body| body.materials.is_some()).any(|Body { part, placement, .. }| {
+                let along = placement.normal_matrix().row(axis).transpose().normalize();
+                part.mesh.positions.iter().zip(&part.mesh.normals).any(|(&position, normal)| {
+                    placement.point(position)[axis] == end
+                        && along.dot(&Vec3::from(normal.map(f64::from))).abs() > 1.0 - 1e-6
+                })
+            })
+        };
+        let round_ends = [bounds.min[axis], bounds.max[axis]].into_iter().filter(|&end| !is_square(end)).count();
+        let (least, doubt) = ((bounds.max - bounds.min)[axis], round_ends as f64 * self.accuracy);
+        let steps = (-15..15).rev().map(|power| libm::exp10(power.into()));
+        steps.map(|step| (least / step).ceil() * step).find(|&length| length <= least + doubt).unwrap_or(least)
     }
 
     /// Whether the colours at a mesh's vertices are drawn.
@@ -139,6 +176,9 @@ fn looks(renderer: &Renderer, scene: &Scene) -> Vec<Look> {
         let normal_map = renderer.normal_map.clone().filter(|_| replaceable).or_else(own_map);
         let plain = if texture.is_some() || painted { Color::WHITE } else { STEEL };
         let mut diffuse = options.color.filter(|_| replaceable).or(own_color).unwrap_or(plain).linear();
+        if material.hatch.is_some() {
+            diffuse = diffuse.map(|channel| channel + CUT_PALENESS * (1.0 - channel));
+        }
         if studio {
             let lift = (DARKEST - diffuse.into_iter().fold(0.0, f32::max)).max(0.0);
             diffuse = diffuse.map(|channel| channel + lift);

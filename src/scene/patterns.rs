@@ -61,9 +61,9 @@ impl Pattern {
 
     pub fn texture(self) -> Texture {
         let (size, paint) = (Self::SIZE as usize, PAINTERS[self.0].1);
-        let share = |index: usize| (index as f32 + 0.5) / size as f32;
+        let middle = |index: usize| (index as f32 + 0.5) / size as f32;
         let rows = parallel::map_range(size, 1e4, |row| {
-            let colors = (0..size).map(|column| paint(share(column), 1.0 - share(row)));
+            let colors = (0..size).map(|column| paint(middle(column), 1.0 - middle(row)));
             colors.map(|[r, g, b]| [r, g, b, 255.0].map(|channel| (channel + 0.5) as u8)).collect::<Vec<_>>()
         });
         let bytes = rows.concat().into_flattened();
@@ -91,6 +91,7 @@ fn shade(color: Rgb, factor: f32) -> Rgb {
 }
 
 /// Rises smoothly from 0 at `from` to 1 at `to`.
+#[inline(always)]
 fn step(from: f32, to: f32, x: f32) -> f32 {
     let t = ((x - from) / (to - from)).clamp(0.0, 1.0);
     t * t * (3.0 - 2.0 * t)
@@ -101,32 +102,40 @@ fn off_whole(x: f32) -> f32 {
     (x - floorf(x + 0.5)).abs()
 }
 
-/// A number from 0 to 1 for each cell of a lattice and each seed.
-fn random(x: u32, y: u32, seed: u32) -> f32 {
-    let mut bits = x.wrapping_mul(0x9e37_79b1) ^ y.wrapping_mul(0x85eb_ca77) ^ (seed + 1).wrapping_mul(0xc2b2_ae3d);
-    bits = (bits ^ bits >> 15).wrapping_mul(0x2c1b_3c6d);
-    bits = (bits ^ bits >> 13).wrapping_mul(0x297a_2d39);
-    (bits >> 8) as f32 / (1 << 24) as f32
+/// Random bits for each cell of a lattice and each seed.
+#[inline(always)]
+fn hash(x: u32, y: u32, seed: u32) -> u32 {
+    let bits = x.wrapping_mul(0x9e37_79b1) ^ y.wrapping_mul(0x85eb_ca77) ^ (seed + 1).wrapping_mul(0xc2b2_ae3d);
+    let bits = (bits ^ bits >> 15).wrapping_mul(0x2c1b_3c6d);
+    bits ^ bits >> 16
+}
+
+/// One of the four bytes of some random bits, from 0 to 1.
+#[inline(always)]
+fn share(bits: u32, byte: u32) -> f32 {
+    f32::from((bits >> (8 * byte)) as u8) * (1.0 / 255.0)
 }
 
 /// The cell that a coordinate lies in, among `count` in each period, and how far across it. It may be just below 0.
+#[inline(always)]
 fn cell_of(x: f32, count: u32) -> (u32, f32) {
     let scaled = (x + 1.0) * count as f32;
-    (scaled as u32, scaled - (scaled as u32) as f32)
+    (scaled as i32 as u32, scaled - (scaled as i32) as f32)
 }
 
 /// Smooth value noise from 0 to 1, with so many cells along u and v, each a power of two.
+#[inline(always)]
 fn noise(u: f32, v: f32, cells: [u32; 2]) -> f32 {
     let ((x, across), (y, up)) = (cell_of(u, cells[0]), cell_of(v, cells[1]));
-    let at = |dx, dy| random((x + dx) & (cells[0] - 1), (y + dy) & (cells[1] - 1), cells[0] + 3 * cells[1]);
-    let (across, up) = (step(0.0, 1.0, across), step(0.0, 1.0, up));
-    let [low, high] = [0, 1].map(|dy| at(0, dy) + (at(1, dy) - at(0, dy)) * across);
+    let at = |dx, dy| share(hash((x + dx) & (cells[0] - 1), (y + dy) & (cells[1] - 1), cells[0] + 3 * cells[1]), 3);
+    let (across, up) = (across * across * (3.0 - 2.0 * across), up * up * (3.0 - 2.0 * up));
+    let (low, high) = (at(0, 0) * (1.0 - across) + at(1, 0) * across, at(0, 1) * (1.0 - across) + at(1, 1) * across);
     low + (high - low) * up
 }
 
 /// Noise with finer and fainter copies of itself.
 fn fractal(u: f32, v: f32, cells: [u32; 2], octaves: u32) -> f32 {
-    let layer = |octave: u32| noise(u, v, cells.map(|count| count << octave)) / (2 << octave) as f32;
+    let layer = |octave: u32| noise(u, v, [cells[0] << octave, cells[1] << octave]) / (2 << octave) as f32;
     (0..octaves).map(layer).sum::<f32>() / (1.0 - 1.0 / (1 << octaves) as f32)
 }
 
@@ -143,18 +152,19 @@ struct Nearest {
 
 fn nearest(u: f32, v: f32, cells: [u32; 2]) -> Nearest {
     let ((x, across), (y, up)) = (cell_of(u, cells[0]), cell_of(v, cells[1]));
-    let (mut best, mut second) = ((f32::MAX, [0.0; 2], [0; 2]), f32::MAX);
-    for (dx, dy) in (0..3).flat_map(|dx| [(dx, 0), (dx, 1), (dx, 2)]) {
-        let cell = [(x + dx + cells[0] - 1) & (cells[0] - 1), (y + dy + cells[1] - 1) & (cells[1] - 1)];
-        let jitter = |seed| 0.1 + 0.8 * random(cell[0], cell[1], seed);
-        let offset = [across + 1.0 - dx as f32 - jitter(0), up + 1.0 - dy as f32 - jitter(1)];
+    let (mut best, mut second) = ((f32::MAX, [0.0; 2], 0), f32::MAX);
+    for index in 0..9 {
+        let (dx, dy) = (index % 3, index / 3);
+        let bits = hash((x + dx + cells[0] - 1) & (cells[0] - 1), (y + dy + cells[1] - 1) & (cells[1] - 1), 0);
+        let offset = [across + 0.9 - dx as f32 - 0.8 * share(bits, 3), up + 0.9 - dy as f32 - 0.8 * share(bits, 2)];
         let square = offset[0] * offset[0] + offset[1] * offset[1];
-        second = second.min(square.max(best.0));
         if square < best.0 {
-            best = (square, offset, cell);
+            (second, best) = (best.0, (square, offset, bits));
+        } else if square < second {
+            second = square;
         }
     }
-    let (distance, traits) = (best.0.sqrt(), [2, 3].map(|seed| random(best.2[0], best.2[1], seed)));
+    let (distance, traits) = (best.0.sqrt(), [share(best.2, 1), share(best.2, 0)]);
     Nearest { offset: best.1, distance, margin: second.sqrt() - distance, traits }
 }
 
@@ -240,7 +250,7 @@ fn flesh(u: f32, v: f32) -> Rgb {
 fn floor(u: f32, v: f32) -> Rgb {
     let (column, row) = ((u * 4.0) as u32, (v * 4.0) as u32);
     let (across, along) = if (column + row) % 2 == 0 { (u, v) } else { (v, u) };
-    let board = random((across * 16.0) as u32, (along * 4.0) as u32, (column + row) % 2);
+    let board = share(hash((across * 16.0) as u32, (along * 4.0) as u32, (column + row) % 2), 3);
     let grain = noise(across, along + board, [256, 8]);
     let color = mix([134.0, 82.0, 42.0], [208.0, 152.0, 90.0], 0.6 * board + 0.4 * grain);
     shade(color, 0.45 + 0.55 * step(0.0, 0.003, (off_whole(across * 16.0) / 16.0).min(off_whole(along * 4.0) / 4.0)))
@@ -297,4 +307,26 @@ fn rain(u: f32, v: f32) -> Rgb {
         let streak = (1.0 - step(0.03, 0.14, x.abs())) * step(-0.3, -0.26, y) * (1.0 - step(-0.26, 0.35, y));
         mix(behind, [218.0, 232.0, 246.0], streak * 28.0 / cells[0] as f32)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_meets_itself_at_its_borders() {
+        // Just within one border a pattern must look as it does just within the opposite one, unless it has an edge
+        // of its own there, as between two squares. Then it has the same edge in its middle.
+        for (name, paint) in PAINTERS {
+            let jump = |at: f32| -> f32 {
+                let (before, after) = ((at - 1e-5).rem_euclid(1.0), at + 1e-5);
+                let across = |along: f32| {
+                    (paint(before, along)[1] - paint(after, along)[1]).abs()
+                        + (paint(along, before)[1] - paint(along, after)[1]).abs()
+                };
+                (0..500).map(|step| across((step as f32 + 0.37) / 500.0)).sum::<f32>() / 500.0
+            };
+            assert!(jump(0.0) <= 1.5 * jump(0.5) + 1.0, "{name}: {} against {}", jump(0.0), jump(0.5));
+        }
+    }
 }

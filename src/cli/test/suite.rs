@@ -85,8 +85,7 @@ impl Settings {
 impl Case {
     /// The files that it reads, beside its golden.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let Options { texture, normal_map, environment, .. } = &self.settings.render;
-        [texture, normal_map, environment].into_iter().flatten().chain([&self.input]).map(PathBuf::as_path)
+        self.settings.render.images().chain([&self.input]).map(PathBuf::as_path)
     }
 }
 

@@ -12,6 +12,9 @@ use crate::render::raster::{BAND, Batch, Stroke, Triangle, area, span};
 const CELL: f32 = 8.0;
 /// Triangles count as this many pixels larger, and thinner ones as nothing: it is the rounding of their corners.
 const ROUNDING: f64 = 1e-3;
+/// A triangle that rises this many pixels in one is nearly edge-on. It is not enlarged, or it would hide the outline
+/// that it leads to.
+const STEEP: f64 = 8.0;
 /// A line this many pixels behind a surface still lies on it.
 const ON_SURFACE: f64 = 0.03;
 /// Pieces and gaps shorter than this many pixels are left out.
@@ -30,7 +33,7 @@ struct Occluder {
 }
 
 impl Occluder {
-    fn new(corners: &[[f32; 3]; 3]) -> Option<Self> {
+    fn new(corners: &[[f32; 3]; 3], pixel: f64) -> Option<Self> {
         let (area, points) = (area(corners), corners.map(|corner| corner.map(f64::from)));
         let (mut sides, mut nearness) = ([[0.0; 3]; 3], [0.0; 3]);
         for (corner, side) in sides.iter_mut().enumerate() {
@@ -43,6 +46,8 @@ impl Occluder {
             *side = line.map(|term| term * area.signum() / length);
             nearness = [0, 1, 2].map(|term| nearness[term] + line[term] / area * points[corner][2]);
         }
+        let steep = nearness[0].abs().max(nearness[1].abs()) > STEEP * pixel * points[0][2];
+        sides.iter_mut().for_each(|side| side[2] += if steep { 1e-9 } else { ROUNDING });
         Some(Self { sides, nearness, spans: [0, 1, 2].map(|axis| span(corners, axis)) })
     }
 
@@ -51,7 +56,7 @@ impl Occluder {
         let at = |function: &[f64; 3]| ends.map(|end| function[0] * end[0] + function[1] * end[1] + function[2]);
         let depths = at(&self.nearness);
         let behind = [0, 1].map(|end| depths[end] - ends[end][2] * bias);
-        let inside = self.sides.iter().map(|side| at(side).map(|distance| distance + ROUNDING));
+        let inside = self.sides.iter().map(at);
         inside.chain([behind]).try_fold([0.0f64, 1.0], |[from, to], [start, end]| {
             let root = start / (start - end);
             let kept = match (start > 0.0, end > 0.0) {
@@ -72,7 +77,7 @@ pub fn hidden(batches: &[Batch], [width, height]: [usize; 2], pixel: f64) -> Vec
         batches.iter().scan(0, |count, batch| Some(std::mem::replace(count, *count + batch.strokes.len()))).collect();
     let bands = (0..height.div_ceil(BAND)).into_par_iter().with_max_len(1);
     let found: Vec<Vec<(usize, Interval)>> =
-        bands.map(|band| hidden_in_band(batches, &firsts, band, width, 1.0 + ON_SURFACE * pixel)).collect();
+        bands.map(|band| hidden_in_band(batches, &firsts, band, width, pixel)).collect();
     let strokes: Vec<&Stroke> = batches.iter().flat_map(|batch| &batch.strokes).collect();
     let mut hidden = vec![Vec::new(); strokes.len()];
     found.into_iter().flatten().for_each(|(stroke, interval)| hidden[stroke].push(interval));
@@ -88,7 +93,14 @@ pub fn hidden(batches: &[Batch], [width, height]: [usize; 2], pixel: f64) -> Vec
     hidden
 }
 
-fn hidden_in_band(batches: &[Batch], firsts: &[usize], band: usize, width: usize, bias: f64) -> Vec<(usize, Interval)> {
+fn hidden_in_band(
+    batches: &[Batch],
+    firsts: &[usize],
+    band: usize,
+    width: usize,
+    pixel: f64,
+) -> Vec<(usize, Interval)> {
+    let bias = 1.0 + ON_SURFACE * pixel;
     let (rows, count) = ((band * BAND) as i32..((band + 1) * BAND) as i32, width.div_ceil(CELL as usize) as u32);
     let cells = |corners: [[f32; 3]; 3]| {
         let (least, most) = if span(&corners, 1).1 - span(&corners, 1).0 < 1.0 {
@@ -102,7 +114,7 @@ fn hidden_in_band(batches: &[Batch], firsts: &[usize], band: usize, width: usize
     let facets =
         batches.iter().flat_map(|batch| batch.facet_bands[band].iter().map(|&index| &batch.facets[index as usize]));
     let occluders: Vec<_> =
-        facets.filter_map(|facet| Some((Occluder::new(&facet.corners)?, cells(facet.corners)))).collect();
+        facets.filter_map(|facet| Some((Occluder::new(&facet.corners, pixel)?, cells(facet.corners)))).collect();
     let pairs =
         occluders.iter().zip(0u32..).flat_map(|((_, cells), number)| cells.clone().map(move |cell| (cell, number)));
     let grid = Buckets::new(count as usize, pairs);

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x16, mask32x16, u32x16};
+use fearless_simd::{f32x4, f32x16, i32x16, mask32x16, u32x16};
 
 use super::clip::Point;
 use super::project::area;
@@ -18,6 +18,8 @@ pub const SAMPLE_X: [f32; 4] = [0.375, 0.875, 0.125, 0.625];
 pub const SAMPLE_Y: [f32; 4] = [0.125, 0.375, 0.625, 0.875];
 /// How many pixels are filled at once.
 pub const STEP: usize = 4;
+/// Which of four pixels each lane is a sample of.
+const OFFSETS: [f32; 16] = [0., 0., 0., 0., 1., 1., 1., 1., 2., 2., 2., 2., 3., 3., 3., 3.];
 /// The most translucent surfaces that are kept at a sample. Farther ones are left out.
 pub const MAX_LAYERS: usize = 64;
 
@@ -75,32 +77,50 @@ impl Triangle {
     #[inline(always)]
     fn for_each_span<S: Simd>(&self, simd: S, window: &Window, mut fill: impl FnMut(Span<S>)) {
         let ([a, b, c], [long, upper, lower]) = (self.corners, self.slopes);
-        let (sample_x, sample_y) = (f32x4::simd_from(simd, SAMPLE_X), f32x4::simd_from(simd, SAMPLE_Y));
-        let (left, right) = (window.columns.start as f32, window.columns.end as f32);
-        for row in floor(a[1]).max(window.rows.start)..(floor(c[1]) + 1).min(window.rows.end) {
-            let y = sample_y + row as f32;
+        let sample_x = f32x16::block_splat(SAMPLE_X.simd_into(simd));
+        let sample_y = f32x16::block_splat(SAMPLE_Y.simd_into(simd)) + f32x16::simd_from(simd, OFFSETS);
+        let (left, right) =
+            (f32x16::splat(simd, window.columns.start as f32), f32x16::splat(simd, window.columns.end as f32));
+        let rows = floor(a[1]).max(window.rows.start)..(floor(c[1]) + 1).min(window.rows.end);
+        // Four rows at a time, each in a block of four lanes.
+        for top in rows.step_by(4) {
+            let y = sample_y + top as f32;
             let down = y - a[1];
             let one = down * long + a[0];
             let other = y.simd_lt(b[1]).select(down * upper + a[0], (y - b[1]) * lower + b[0]);
             let starts = (one.min(other) - sample_x).ceil().max(left);
             let ends = (one.max(other) - sample_x).ceil().min(right);
-            let filled = starts.simd_lt(ends) & y.simd_ge(a[1]) & y.simd_lt(c[1]);
-            if !filled.any_true() {
+            let filled = starts.simd_lt(ends) & y.simd_ge(a[1]) & y.simd_lt(c[1].min(window.rows.end as f32));
+            let mut lanes = filled.to_bitmask();
+            if lanes == 0 {
                 continue;
             }
-            let ends = filled.select(ends, f32x4::splat(simd, left));
-            let (first, last) = (filled.select(starts, f32x4::splat(simd, right)).reduce_min(), ends.reduce_max());
-            let nearness = (sample_x + (first - a[0])) * self.gradient[0] + down * self.gradient[1] + a[2];
-            fill(Span {
-                row: (row - window.rows.start) as usize,
-                columns: (first - left) as i32 as usize..(last - left) as i32 as usize,
-                starts: f32x16::block_splat(starts - first),
-                ends: f32x16::block_splat(ends - first),
-                nearness: f32x16::block_splat(nearness),
-                slope: self.gradient[0],
-            });
+            let ends = filled.select(ends, left);
+            let (first, last) = (least_in_blocks(filled.select(starts, right)), -least_in_blocks(-ends));
+            let nearness = *((sample_x + (first - a[0])) * self.gradient[0] + down * self.gradient[1] + a[2]);
+            let (starts, ends) = (*(starts - first), *(ends - first));
+            let (first, last) = (*(first - left).to_int::<i32x16<S>>(), *(last - left).to_int::<i32x16<S>>());
+            while lanes != 0 {
+                let block = lanes.trailing_zeros() as usize / 4 % 4;
+                lanes &= !(0xf << (4 * block));
+                fill(Span {
+                    row: (top - window.rows.start) as usize + block,
+                    columns: first[4 * block] as usize..last[4 * block] as usize,
+                    starts: f32x16::block_splat(f32x4::from_slice(simd, &starts[4 * block..][..4])),
+                    ends: f32x16::block_splat(f32x4::from_slice(simd, &ends[4 * block..][..4])),
+                    nearness: f32x16::block_splat(f32x4::from_slice(simd, &nearness[4 * block..][..4])),
+                    slope: self.gradient[0],
+                });
+            }
         }
     }
+}
+
+/// In each lane, the least of its block of four.
+#[inline(always)]
+fn least_in_blocks<S: Simd>(values: f32x16<S>) -> f32x16<S> {
+    let pairs = values.min(values.slide_within_blocks::<2>(values));
+    pairs.min(pairs.slide_within_blocks::<1>(pairs))
 }
 
 /// A triangle's samples in one row of pixels.
@@ -117,18 +137,19 @@ struct Span<S: Simd> {
 }
 
 impl<S: Simd> Span<S> {
-    /// The column of each sample of the first step.
-    #[inline(always)]
-    fn offsets(&self) -> f32x16<S> {
-        const OFFSETS: [f32; 16] = [0., 0., 0., 0., 1., 1., 1., 1., 2., 2., 2., 2., 3., 3., 3., 3.];
-        OFFSETS.simd_into(self.starts.simd)
-    }
-
     /// Which samples of a step are covered, and how near each is.
     #[inline(always)]
     fn at(&self, offsets: f32x16<S>) -> (mask32x16<S>, f32x16<S>) {
         (offsets.simd_ge(self.starts) & offsets.simd_lt(self.ends), offsets * self.slope + self.nearness)
     }
+}
+
+/// The nearness and id of each sample of a step.
+pub type Step = ([f32; 16], [u32; 16]);
+
+#[inline(always)]
+fn is_spent<S: Simd>(simd: S, step: &Step) -> bool {
+    !f32x16::simd_from(simd, step.0).simd_gt(0.0).any_true()
 }
 
 /// One surface at each sample of a window. Nearness 0 and id 0 mean none.
@@ -161,13 +182,13 @@ impl Layer {
 
     /// The samples of some columns of a row, in whole steps.
     #[inline(always)]
-    fn steps(&mut self, row: usize, columns: &Range<usize>) -> impl Iterator<Item = (&mut [f32; 16], &mut [u32; 16])> {
+    fn steps(&mut self, row: usize, columns: &Range<usize>) -> (&mut [[f32; 16]], &mut [[u32; 16]]) {
         let touched = &mut self.touched[row];
         *touched = touched.start.min(columns.start)..touched.end.max(columns.end);
         let first = row * self.stride + columns.start;
         let pixels = first..first + (columns.end - columns.start).next_multiple_of(STEP);
         let nearness = self.nearness[pixels.clone()].as_flattened_mut().as_chunks_mut().0;
-        nearness.iter_mut().zip(self.ids[pixels].as_flattened_mut().as_chunks_mut().0)
+        (nearness, self.ids[pixels].as_flattened_mut().as_chunks_mut().0)
     }
 
     /// Puts a triangle at the samples where it is nearer than what is there even when multiplied by `handicap`.
@@ -179,8 +200,9 @@ impl Layer {
             window,
             #[inline(always)]
             |span| {
-                let mut offsets = span.offsets();
-                for (nearest, ids) in self.steps(span.row, &span.columns) {
+                let mut offsets = f32x16::simd_from(simd, OFFSETS);
+                let (nearest, ids) = self.steps(span.row, &span.columns);
+                for (nearest, ids) in nearest.iter_mut().zip(ids) {
                     let ((covered, nearness), before) = (span.at(offsets), f32x16::simd_from(simd, *nearest));
                     let wins = covered & (nearness * handicap).simd_gt(before);
                     // Choosing between the two would become a masked store, which is slow on AMD.
@@ -201,42 +223,58 @@ impl Layer {
         window: &Window,
         triangle: &Triangle,
         handicap: f32,
-        layers: &mut Vec<Self>,
+        (layers, carried): (&mut Vec<Self>, &mut Vec<Step>),
     ) -> usize {
-        let mut deepest = 0;
+        let (mut deepest, zero) = (0, f32x16::splat(simd, 0.0));
         triangle.for_each_span(
             simd,
             window,
             #[inline(always)]
             |span| {
-                let mut offsets = span.offsets();
-                for column in span.columns.clone().step_by(STEP) {
-                    let at = span.row * self.stride + column;
+                // What each step carries on to the next layer: at first the triangle, and then what it displaced.
+                let first = span.row * self.stride + span.columns.start;
+                let mut offsets = f32x16::simd_from(simd, OFFSETS);
+                carried.clear();
+                for opaque in self.nearness[first..][..span.columns.len().next_multiple_of(STEP)]
+                    .as_flattened()
+                    .as_chunks::<16>()
+                    .0
+                {
                     let (covered, nearness) = span.at(offsets);
-                    let opaque = f32x16::from_slice(simd, self.nearness[at..at + STEP].as_flattened());
-                    let seen = covered & (nearness * handicap).simd_gt(opaque);
-                    let mut carried =
-                        (seen.select(nearness, f32x16::splat(simd, 0.0)), u32x16::splat(simd, triangle.id));
-                    let mut depth = 0;
-                    while depth < MAX_LAYERS && carried.0.simd_gt(0.0).any_true() {
-                        if depth == layers.len() {
-                            layers.push(Self::new([self.stride - STEP, self.touched.len()]));
-                        }
-                        for (nearest, ids) in layers[depth].steps(span.row, &(column..column + STEP)) {
-                            let kept = (f32x16::simd_from(simd, *nearest), u32x16::simd_from(simd, *ids));
-                            let wins = (carried.0 * handicap).simd_gt(kept.0);
-                            let (near, id) = (
-                                wins.select(carried.0, f32x16::splat(simd, 0.0)),
-                                wins.select(carried.1 ^ kept.1, u32x16::splat(simd, 0)),
-                            );
-                            (*nearest, *ids) = (*kept.0.max(near), *(kept.1 ^ id));
-                            carried = (wins.select(kept.0, carried.0), carried.1 ^ id);
-                        }
-                        depth += 1;
-                    }
-                    deepest = deepest.max(depth);
+                    let seen = covered & (nearness * handicap).simd_gt(f32x16::simd_from(simd, *opaque));
+                    carried.push((*seen.select(nearness, zero), [triangle.id; 16]));
                     offsets += STEP as f32;
                 }
+                let (mut depth, mut steps) = (0, 0..carried.len());
+                while depth < MAX_LAYERS {
+                    while !steps.is_empty() && is_spent(simd, &carried[steps.start]) {
+                        steps.start += 1;
+                    }
+                    while !steps.is_empty() && is_spent(simd, &carried[steps.end - 1]) {
+                        steps.end -= 1;
+                    }
+                    if steps.is_empty() {
+                        break;
+                    }
+                    if depth == layers.len() {
+                        layers.push(Self::new([self.stride - STEP, self.touched.len()]));
+                    }
+                    let columns = span.columns.start + STEP * steps.start..span.columns.start + STEP * steps.end;
+                    let (nearest, ids) = layers[depth].steps(span.row, &columns);
+                    for (index, step) in carried[steps.clone()].iter_mut().enumerate() {
+                        let (near, id) = (f32x16::simd_from(simd, step.0), u32x16::simd_from(simd, step.1));
+                        let (kept, kept_id) =
+                            (f32x16::simd_from(simd, nearest[index]), u32x16::simd_from(simd, ids[index]));
+                        let wins = (near * handicap).simd_gt(kept);
+                        if wins.any_true() {
+                            let swap = (id ^ kept_id) & wins.to_vector().bitcast::<u32x16<S>>();
+                            (nearest[index], ids[index]) = (*kept.max(wins.select(near, zero)), *(kept_id ^ swap));
+                            *step = (*kept.min(near), *(id ^ swap));
+                        }
+                    }
+                    depth += 1;
+                }
+                deepest = deepest.max(depth);
             },
         );
         deepest

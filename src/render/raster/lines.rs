@@ -16,8 +16,12 @@ use crate::render::shader::Shader;
 
 /// A line this many pixels behind a surface still lies on it.
 const ON_SURFACE: f32 = 0.12;
-/// A sample this many pixels in front of a line is not on a surface that leads to it.
+/// The same for a surface that falls away from the line, whose plane may well pass before it where it curves.
+const ON_CURVED_SURFACE: f32 = 0.3;
+/// A sample this many pixels before or behind a line is not on a surface that leads to it.
 const OFF_SURFACE: f32 = 4.0;
+/// At any slope, a line has a sample within this many pixels on each side.
+const BESIDE: f32 = 0.76;
 /// How strongly a line shows through a translucent surface, and how strongly hidden lines are dashed.
 const THROUGH_GLASS: f32 = 0.3;
 const DASHES: f32 = 0.6;
@@ -101,9 +105,9 @@ impl Ink {
             let within = ahead.max(0.0).min(run);
             let mut centre = [0.0, 0.0, a[2] + within * nearing];
             (centre[MAJOR], centre[minor]) = (a[MAJOR] + within, a[minor] + within * slope);
-            let strength = if cover.shows::<S, MAJOR>(simd, cover.opaque, centre) {
+            let strength = if cover.shows::<S, MAJOR>(simd, cover.opaque, centre, slope) {
                 let clear = match cover.glass {
-                    Some(glass) => cover.shows::<S, MAJOR>(simd, glass, centre),
+                    Some(glass) => cover.shows::<S, MAJOR>(simd, glass, centre, slope),
                     None => true,
                 };
                 if clear { 1.0 } else { THROUGH_GLASS }
@@ -150,37 +154,39 @@ impl Ink {
 }
 
 impl Cover<'_> {
-    /// Whether a point is seen past a layer. It is if one of the samples on either side of it is farther, or lies on
+    /// Whether a point is seen past a layer. It is if one of the samples on either side of it is far behind, or lies on
     /// a surface that is no nearer at the point itself.
     #[inline(always)]
-    fn shows<S: Simd, const MAJOR: usize>(&self, simd: S, layer: &Layer, point: [f32; 3]) -> bool {
+    fn shows<S: Simd, const MAJOR: usize>(&self, simd: S, layer: &Layer, point: [f32; 3], slope: f32) -> bool {
         let ranges = [&self.window.columns, &self.window.rows];
         let mut pixel = [0; 2];
         pixel[MAJOR] = floor(point[MAJOR]).max(ranges[MAJOR].start).min(ranges[MAJOR].end - 1);
         pixel[1 - MAJOR] = floor(point[1 - MAJOR] - 0.5).max(ranges[1 - MAJOR].start).min(ranges[1 - MAJOR].end - 2);
         let first = (pixel[1] - ranges[1].start) as usize * layer.stride + (pixel[0] - ranges[0].start) as usize;
         let both = [first, first + if MAJOR == 0 { layer.stride } else { 1 }];
-        let farthest =
-            f32x4::simd_from(simd, layer.nearness[both[0]]).min(f32x4::simd_from(simd, layer.nearness[both[1]]));
-        let limit = point[2] * (1.0 + ON_SURFACE * self.pixel);
-        if farthest.simd_le(limit).any_true() {
+        // Only the samples beside the line count, or a hidden line would show raggedly along what hides it.
+        let (offsets, past) = ([SAMPLE_X, SAMPLE_Y], [point[0] - pixel[0] as f32, point[1] - pixel[1] as f32]);
+        let aside = (f32x4::simd_from(simd, offsets[1 - MAJOR]) - past[1 - MAJOR])
+            - (f32x4::simd_from(simd, offsets[MAJOR]) - past[MAJOR]) * slope;
+        let out = f32x4::splat(simd, f32::MAX);
+        let before = aside.abs().simd_le(BESIDE).select(f32x4::simd_from(simd, layer.nearness[both[0]]), out);
+        let after = (aside + 1.0).abs().simd_le(BESIDE).select(f32x4::simd_from(simd, layer.nearness[both[1]]), out);
+        let (beside, step) = (before.combine(after), point[2] * self.pixel);
+        if beside.simd_le(point[2] - OFF_SURFACE * step).any_true() {
             return true;
         }
-        let doubtful = point[2] * (1.0 + OFF_SURFACE * self.pixel);
-        if !farthest.simd_le(doubtful).any_true() {
-            return false;
-        }
-        for at in both {
-            for sample in 0..4 {
-                let (nearness, [across, down]) =
-                    (layer.nearness[at][sample], self.surfaces[layer.ids[at][sample] as usize].gradient);
-                let offset =
-                    [point[0] - pixel[0] as f32 - SAMPLE_X[sample], point[1] - pixel[1] as f32 - SAMPLE_Y[sample]];
-                if nearness <= doubtful && nearness + across * offset[0] + down * offset[1] <= limit {
-                    return true;
-                }
+        let mut close = beside.simd_le(point[2] + OFF_SURFACE * step).to_bitmask();
+        while close != 0 {
+            let lane = close.trailing_zeros() as usize % 8;
+            close &= close - 1;
+            let (sample, nearness) = (lane % 4, beside[lane]);
+            let [across, down] = self.surfaces[layer.ids[both[lane / 4]][sample] as usize].gradient;
+            let mut offset = [past[0] - SAMPLE_X[sample], past[1] - SAMPLE_Y[sample]];
+            offset[1 - MAJOR] -= (lane / 4) as f32;
+            let allowed = if nearness <= point[2] { ON_CURVED_SURFACE } else { ON_SURFACE };
+            if nearness + across * offset[0] + down * offset[1] <= point[2] + allowed * step {
+                return true;
             }
-            pixel[1 - MAJOR] += 1;
         }
         false
     }

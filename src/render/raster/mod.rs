@@ -17,7 +17,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use self::fill::{Layer, Window};
+use self::fill::{Layer, Step, Window};
 pub use self::fill::{MAX_LAYERS, Triangle};
 use self::lines::{Behind, Cover, Ink};
 use self::project::Source;
@@ -63,6 +63,7 @@ struct Band {
     bins: Vec<Bin>,
     opaque: Layer,
     translucent: Vec<Layer>,
+    carried: Vec<Step>,
     /// How many of the translucent layers are in use.
     depth: usize,
 }
@@ -130,7 +131,7 @@ impl<'a> Geometry<'a> {
                 band.opaque.fill(simd, &window, &band.triangles[triangle as usize], handicap);
             });
             dispatch!(level, simd => for &triangle in &bin.translucent {
-                let depth = band.opaque.insert(simd, &window, &band.triangles[triangle as usize], handicap, &mut band.translucent);
+                let depth = band.opaque.insert(simd, &window, &band.triangles[triangle as usize], handicap, (&mut band.translucent, &mut band.carried));
                 band.depth = band.depth.max(depth);
             });
             visit(band, index, &tile, &window);

@@ -287,12 +287,14 @@ impl<'a> Projected<'a> {
         for edge in edges {
             let [first, second] = edge.triangles();
             let facing = [self.facing[first], self.facing[second]];
+            // Both borders of a strip that is seen edge-on are the same line, and on a solid the front one is enough.
+            let turns = facing[0] != facing[1] && (facing.contains(&Facing::Front) || !self.culled);
             let pen = match edge.joint {
                 Joint::Open if defects => Pen::Red,
                 Joint::Flipped if defects => Pen::Blue,
                 _ if which == Edges::None || facing == [Facing::Back; 2] && self.culled && !far_side => continue,
                 Joint::Sharp | Joint::Open => Pen::Ink,
-                Joint::Smooth if facing[0] != facing[1] && self.is_outline(&view, [first, second]) => Pen::Ink,
+                Joint::Smooth if turns && self.is_outline(&view, [first, second]) => Pen::Ink,
                 Joint::Flipped if facing[0] == facing[1] => Pen::Ink,
                 _ if which == Edges::Mesh => Pen::Faint,
                 _ => continue,

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u32x4, u32x16};
+use fearless_simd::{Level, dispatch, f32x8, u32x4, u32x16};
 
 use super::fill::{Layer, SAMPLE_X, SAMPLE_Y, STEP};
 use super::paint::{Paint, Placement};
@@ -113,26 +113,56 @@ impl Resolver {
     ) {
         let level = shader.stage.renderer.level;
         self.layered[1].iter_mut().for_each(|plane| plane.fill(0.0));
-        let translucent = layers.0.iter().take_while(|layer| !layer.touched[row.index].is_empty());
-        for layer in translucent.map(|layer| (layer, [0.0; 4])).chain([(layers.1, shader.encoding.background)]) {
-            self.color(level, shader, surfaces, layer, row);
-            let [own, sum] = &mut *self.layered;
-            dispatch!(level, simd => {
-                for (plane, colors) in own.iter_mut().zip(&self.fragments.color) {
-                    expand(&self.runs, colors, plane);
-                }
-                for at in (0..out.len()).step_by(LANES) {
-                    let through = 1.0 - load(simd, &sum[3], at);
-                    for (sum, own) in sum.iter_mut().zip(&*own) {
-                        store(load(simd, sum, at) + load(simd, own, at) * through, sum, at);
-                    }
-                }
-            });
+        for layer in layers.0.iter().take_while(|layer| !layer.touched[row.index].is_empty()) {
+            let touched = &layer.touched[row.index];
+            let columns = touched.start.max(row.columns.start)..touched.end.min(row.columns.end);
+            if !columns.is_empty() {
+                let skipped = columns.start - row.columns.start;
+                self.color(
+                    level,
+                    shader,
+                    surfaces,
+                    (layer, [0.0; 4]),
+                    &Row { left: row.left + skipped, columns, ..*row },
+                );
+                dispatch!(level, simd => self.add_behind(simd, skipped));
+            }
         }
+        self.color(level, shader, surfaces, (layers.1, shader.encoding.background), row);
+        dispatch!(level, simd => self.add_behind(simd, 0));
         dispatch!(level, simd => for at in (0..out.len()).step_by(LANES) {
             shader.encoding.encode(simd, &self.layered[1], at, &mut self.pixels[..]);
         });
         out.copy_from_slice(&self.pixels[..out.len()]);
+    }
+
+    /// Puts the runs behind the layers so far, from a column on.
+    #[inline(always)]
+    fn add_behind<S: Simd>(&mut self, simd: S, start: usize) {
+        let ([own, sum], colors) = (&mut *self.layered, &self.fragments.color);
+        let mut length = 0;
+        for run in &self.runs {
+            for done in (0..usize::from(run.length)).step_by(LANES) {
+                for channel in 0..4 {
+                    let (colors, first) = (&colors[channel], usize::from(run.fragment));
+                    let lanes =
+                        if run.constant { f32x8::splat(simd, colors[first]) } else { load(simd, colors, first + done) };
+                    store(lanes, &mut own[channel], length + done);
+                }
+            }
+            length += usize::from(run.length);
+        }
+        own.iter_mut().for_each(
+            #[inline(always)]
+            |plane| store(f32x8::splat(simd, 0.0), plane, length),
+        );
+        for at in (0..length).step_by(LANES) {
+            let through = 1.0 - load(simd, &sum[3], start + at);
+            for channel in 0..4 {
+                let lanes = load(simd, &sum[channel], start + at) + load(simd, &own[channel], at) * through;
+                store(lanes, &mut sum[channel], start + at);
+            }
+        }
     }
 
     /// Finds a row's runs and the colours of their fragments. `behind` is the colour of an empty sample.
@@ -169,11 +199,13 @@ impl Resolver {
             let mut length = 0;
             while column + length < width {
                 let next = u32x16::from_slice(simd, ids[column + length..][..STEP].as_flattened());
-                let alike = (next.simd_eq(samples[0]).to_bitmask() as u32).trailing_ones() as usize / 4;
-                length += alike;
-                if alike < STEP {
+                let alike = next.simd_eq(samples[0]);
+                // A fixed step lets the processor run ahead of the comparison.
+                if !alike.all_true() {
+                    length += (alike.to_bitmask() as u32).trailing_ones() as usize / 4;
                     break;
                 }
+                length += STEP;
             }
             length = length.min(width - column);
             if length > 0 {
@@ -225,9 +257,9 @@ impl Resolver {
     }
 }
 
-/// Lays the values of fragments along a row.
+/// Lays the pixels of fragments along a row.
 #[inline(always)]
-fn expand<T: Copy>(runs: &[Run], values: &[T], out: &mut [T]) {
+fn expand(runs: &[Run], values: &[u32], out: &mut [u32]) {
     let mut column = 0;
     for run in runs {
         let (length, values) = (usize::from(run.length), &values[usize::from(run.fragment)..]);

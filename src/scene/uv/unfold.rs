@@ -105,9 +105,12 @@ fn joining(corners: &Corners, shared: &[(u32, [u32; 2])]) -> Option<impl Fn(Vec2
     (met >= 0.4 * all).then_some(motion)
 }
 
-/// The pieces of a chart, each with its extent, by the cells of a grid that they reach.
+/// A range of triangles, and their extent.
+type Piece = (Range<usize>, [Vec2; 2]);
+
+/// The pieces of a chart, by the cells of a grid that they reach.
 struct Taken {
-    cells: FxHashMap<[i64; 2], Vec<(Range<usize>, [Vec2; 2])>>,
+    cells: FxHashMap<[i64; 2], Vec<Piece>>,
     cell: f64,
     slack: f64,
 }
@@ -127,7 +130,7 @@ impl Taken {
             .collect();
         near.sort_unstable_by_key(|other| other.0.start);
         near.dedup();
-        let lies_on = |(other, bounds): &(Range<usize>, [Vec2; 2])| {
+        let lies_on = |(other, bounds): &Piece| {
             let within = |triangles: &[[Vec2; 3]], bounds| -> Vec<_> {
                 triangles
                     .iter()

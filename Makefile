@@ -5,7 +5,7 @@ TOOLS ?= $(CURDIR)/target/tools
 AARCH64 := aarch64-unknown-linux-gnu
 WITH_TOOLS := PATH="$(TOOLS)/python/bin:$(TOOLS)/actionlint/bin:$$PATH" NODE_PATH="$(TOOLS)/node_modules"
 
-.PHONY: build test lint interop aarch64 tools bench goldens
+.PHONY: build test lint interop aarch64 tools bench gallery goldens
 
 build:
 	cargo build --release
@@ -41,5 +41,8 @@ $(TOOLS)/installed: tests/interop/requirements.txt
 bench:
 	cargo bench
 
-goldens:
+gallery:
+	REDRAW=1 cargo test --test render gallery
+
+goldens: gallery
 	cargo run -- test tests/goldens/facetry.toml --update

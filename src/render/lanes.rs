@@ -1,4 +1,7 @@
 //! Arithmetic on eight pixels at once. It uses only operations that round alike on every processor.
+//!
+//! Vector code is fast only where it is inlined into the function that `dispatch!` chose. So it is `#[inline(always)]`,
+//! and it stays out of closures that go to `map`, `for_each` and the like, which may not be inlined.
 
 use std::ops::{Add, Mul, Sub};
 

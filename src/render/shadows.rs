@@ -71,10 +71,9 @@ impl Shadow {
             #[inline(always)]
             || {
                 let mut lit = [1.0; LANES];
-                self.0.iter().for_each(
-                    #[inline(always)]
-                    |map| map.look_up(position, normal, &mut lit),
-                );
+                for map in &self.0 {
+                    map.look_up(position, normal, &mut lit);
+                }
                 lit.simd_into(simd)
             },
         )

@@ -152,10 +152,9 @@ impl Resolver {
             }
             length += usize::from(run.length);
         }
-        own.iter_mut().for_each(
-            #[inline(always)]
-            |plane| store(f32x8::splat(simd, 0.0), plane, length),
-        );
+        for plane in own.iter_mut() {
+            store(f32x8::splat(simd, 0.0), plane, length);
+        }
         for at in (0..length).step_by(LANES) {
             let through = 1.0 - load(simd, &sum[3], start + at);
             for channel in 0..4 {

@@ -1,5 +1,6 @@
 //! `facetry diff`: how two images or two models differ.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -83,7 +84,8 @@ impl Diff {
             let ((a, warnings), (b, more_warnings)) = (a?, b?);
             say(&(warnings + &more_warnings));
             match (a, b) {
-                (Side::Image(a), Side::Image(b)) => self.images(&a, &b)?,
+                // The process is about to end, which frees them faster.
+                (Side::Image(a), Side::Image(b)) => self.images(&ManuallyDrop::new(a), &ManuallyDrop::new(b))?,
                 (Side::Model(a), Side::Model(b)) => self.models(*a, *b)?,
                 _ => bail!("of {} and {}, one is an image and one is a model", self.a.display(), self.b.display()),
             }

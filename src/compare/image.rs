@@ -7,13 +7,13 @@ use std::fmt;
 use std::io::Cursor;
 
 use clap::Args;
-use image::{DynamicImage, GenericImageView, ImageReader, Limits, Rgb, RgbImage};
+use image::{DynamicImage, GenericImageView, ImageReader, Limits, RgbImage};
 use rayon::prelude::*;
 
 /// Rows that are worth a task of their own.
 const BAND: usize = 32;
 /// Pixels whose bytes are compared at once.
-const RUN: usize = 16;
+const RUN: usize = 32;
 
 /// The most bytes that an image, or the picture of two images' changes, may take in memory.
 const MAX_BYTES: u64 = 2 << 30;
@@ -63,7 +63,6 @@ fn parse_threshold(text: &str) -> Result<f32, &'static str> {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
-    None,
     /// A change that the tolerance lets pass.
     Passed,
     Counted,
@@ -75,8 +74,7 @@ pub struct ImageDiff<'a> {
     pub equal: bool,
     /// The pixels that differ by more than the tolerance allows, or that only one image has.
     pub pixels: u64,
-    /// The changes of each row; none where the row is the same.
-    rows: Vec<Vec<Change>>,
+    tolerance: ImageTolerance,
 }
 
 impl<'a> ImageDiff<'a> {
@@ -84,48 +82,63 @@ impl<'a> ImageDiff<'a> {
         if 3 * u64::from(a.width().max(b.width())) * u64::from(a.height().max(b.height())) > MAX_BYTES {
             return Err(ImageError::TooLarge);
         }
-        let (width, height) = (a.width().min(b.width()), a.height().min(b.height()));
-        let row = |y: u32| {
-            if a.color() == b.color() && row_bytes(a, y) == row_bytes(b, y) {
-                return Vec::new();
-            }
-            let (left, right, step) = (row_bytes(a, y), row_bytes(b, y), usize::from(a.color().bytes_per_pixel()));
-            let mut changes = vec![Change::None; width as usize];
-            for (start, changes) in (0..).step_by(RUN).zip(changes.chunks_mut(RUN)) {
-                let bytes = start * step..(start + changes.len()) * step;
-                if a.color() != b.color() || left[bytes.clone()] != right[bytes] {
-                    (start as u32..).zip(changes).for_each(|(x, change)| *change = judge([a, b], [x, y], tolerance));
-                }
-            }
-            changes
+        let mut diff = Self { images: [a, b], equal: false, pixels: 0, tolerance: *tolerance };
+        let count = |y: u32| {
+            let mut count = 0;
+            diff.changes_of_row(y, |_, change| count += u64::from(change == Change::Counted));
+            count
         };
-        let rows: Vec<Vec<Change>> = (0..height).into_par_iter().with_min_len(BAND).map(row).collect();
-        let counted: usize =
-            rows.iter().map(|row| row.iter().filter(|&&change| change == Change::Counted).count()).sum();
+        let counted: u64 = (0..diff.shared().1).into_par_iter().with_min_len(BAND).map(count).sum();
         let area = |(width, height): (u32, u32)| u64::from(width) * u64::from(height);
-        let pixels = counted as u64 + area(a.dimensions()) + area(b.dimensions()) - 2 * area((width, height));
-        let equal = a.dimensions() == b.dimensions() && pixels <= tolerance.max_pixels;
-        Ok(Self { images: [a, b], equal, pixels, rows })
+        diff.pixels = counted + area(a.dimensions()) + area(b.dimensions()) - 2 * area(diff.shared());
+        diff.equal = a.dimensions() == b.dimensions() && diff.pixels <= tolerance.max_pixels;
+        Ok(diff)
     }
 
     /// The first image, faded, with the changes in red and those that passed in yellow.
     pub fn picture(&self) -> RgbImage {
-        const RED: Rgb<u8> = Rgb([230, 0, 40]);
-        const YELLOW: Rgb<u8> = Rgb([255, 200, 0]);
-        let [a, b] = self.images;
-        let mut picture = RgbImage::from_pixel(a.width().max(b.width()), a.height().max(b.height()), RED);
-        let (stride, shared) = (3 * picture.width() as usize, a.width().min(b.width()) as usize);
-        let paint = |(y, (row, changes)): (usize, (&mut [u8], &Vec<Change>))| {
-            for (x, out) in row.as_chunks_mut().0[..shared].iter_mut().enumerate() {
-                *out = match changes.get(x) {
-                    Some(Change::Counted) => RED.0,
-                    Some(Change::Passed) => YELLOW.0,
-                    _ => [faded(pixel(a, x as u32, y as u32)); 3],
-                };
+        const RED: [u8; 3] = [230, 0, 40];
+        const YELLOW: [u8; 3] = [255, 200, 0];
+        let ([a, b], (width, height)) = (self.images, self.shared());
+        let mut picture = RgbImage::new(a.width().max(b.width()), a.height().max(b.height()));
+        let stride = 3 * picture.width() as usize;
+        let paint = |(y, row): (usize, &mut [u8])| {
+            let (y, row) = (y as u32, row.as_chunks_mut().0);
+            if y >= height {
+                return row.fill(RED);
             }
+            row[width as usize..].fill(RED);
+            (0..width).zip(&mut *row).for_each(|(x, out)| *out = [faded(pixel(a, x, y)); 3]);
+            self.changes_of_row(y, |x, change| row[x] = if change == Change::Counted { RED } else { YELLOW });
         };
-        picture.par_chunks_mut(stride).zip(&self.rows).enumerate().with_min_len(BAND).for_each(paint);
+        picture.par_chunks_mut(stride).enumerate().with_min_len(BAND).for_each(paint);
         picture
+    }
+
+    /// The size of what both images cover.
+    fn shared(&self) -> (u32, u32) {
+        let [a, b] = self.images;
+        (a.width().min(b.width()), a.height().min(b.height()))
+    }
+
+    /// Calls `take` with the column of each change in a row that both images have.
+    #[inline]
+    fn changes_of_row(&self, y: u32, mut take: impl FnMut(usize, Change)) {
+        let ([a, b], width) = (self.images, self.shared().0 as usize);
+        let (left, right, step) = (row_bytes(a, y), row_bytes(b, y), usize::from(a.color().bytes_per_pixel()));
+        let is_alike = a.color() == b.color();
+        for run in (0..width).step_by(RUN).map(|start| start..width.min(start + RUN)) {
+            let bytes = run.start * step..run.end * step;
+            if is_alike && left[bytes.clone()] == right[bytes] {
+                continue;
+            }
+            for x in run {
+                let (p, q) = (pixel(a, x as u32, y), pixel(b, x as u32, y));
+                if p != q && (p[3] > 0 || q[3] > 0) {
+                    take(x, judge([a, b], [x as u32, y], [p, q], &self.tolerance));
+                }
+            }
+        }
     }
 }
 
@@ -148,7 +161,7 @@ fn row_bytes(image: &DynamicImage, y: u32) -> &[u8] {
     &image.as_bytes()[y as usize * stride..][..stride]
 }
 
-#[inline]
+#[inline(always)]
 fn pixel(image: &DynamicImage, x: u32, y: u32) -> Pixel {
     use image::Pixel as _;
     let narrow = match image {
@@ -175,11 +188,9 @@ fn premultiplied(pixel: Pixel) -> [f32; 4] {
     [red * alpha, green * alpha, blue * alpha, alpha]
 }
 
-fn judge([a, b]: [&DynamicImage; 2], place: [u32; 2], tolerance: &ImageTolerance) -> Change {
-    let [p, q] = [a, b].map(|image| pixel(image, place[0], place[1]));
-    if p == q || p[3] == 0 && q[3] == 0 {
-        return Change::None;
-    }
+/// Judges two pixels that are not the same.
+#[inline]
+fn judge([a, b]: [&DynamicImage; 2], place: [u32; 2], [p, q]: [Pixel; 2], tolerance: &ImageTolerance) -> Change {
     let is_faint = || tolerance.threshold > 0.0 && color_distance(p, q) <= tolerance.threshold;
     let is_edge = || {
         tolerance.ignore_antialiasing && lies_between_neighbours(p, b, place) && lies_between_neighbours(q, a, place)

@@ -17,6 +17,7 @@ use crate::mesh::Distinct;
 use crate::render::load_texture;
 use crate::scene::{Color, Instance, MeshOptions, Needs, Node, Scene, Texture, UvMode};
 
+/// Writes a model as STL, OBJ, PLY, glTF, GLB or 3MF. A closed solid gives a closed mesh.
 #[derive(Args)]
 pub struct Convert {
     /// A file to write, or - for standard output; may repeat, and may hold {stem}, {dir} and {part}

@@ -21,6 +21,7 @@ use crate::scene::{MeshOptions, Needs, Scene, View};
 /// What git gives for the missing side of a file that was added or deleted.
 const NO_FILE: &str = "/dev/null";
 
+/// Compares two images by their pixels, or two models by their distance. Exits 1 where they differ.
 #[derive(Args)]
 pub struct Diff {
     /// The old image or model

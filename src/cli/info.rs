@@ -9,6 +9,7 @@ use super::{Status, counted, json_line};
 use crate::mesh::{Buckets, Distinct};
 use crate::scene::{MeshOptions, Needs, Provenance, Scene, Summary};
 
+/// Measures the mesh of a model, and prints its assembly tree.
 #[derive(Args)]
 pub struct Info {
     /// Print a line of JSON for each input

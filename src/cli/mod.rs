@@ -42,7 +42,9 @@ struct Cli {
     jobs: Option<NonZeroU16>,
 }
 
+// Only the chosen command's options are built, since a small job takes about as long as building them all.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Draw a model as a picture, a line drawing or an animation
     Render(Box<render::Render>),

@@ -14,6 +14,7 @@ use crate::scene::{MeshOptions, Model};
 
 pub const VIEW: &str = "{view}";
 
+/// Draws a model as a picture, a line drawing or an animation, with no GPU or display.
 #[derive(Args)]
 pub struct Render {
     /// A .png, .jpg, .svg, .gif or .apng file, or - for standard output; may repeat, and may hold {stem}, {dir} and {view}

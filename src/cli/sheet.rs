@@ -19,6 +19,7 @@ const TILE: Size = Size([320, 240]);
 /// The sheet is held in memory, at four bytes a pixel.
 const MAX_PIXELS: u64 = 250_000_000;
 
+/// Draws each input in a labelled cell of one picture.
 #[derive(Args)]
 #[command(mut_arg("size", |size| size.help("The size of each model's picture, in pixels [default: 320x240]")))]
 pub struct Sheet {

@@ -67,3 +67,19 @@ fn the_tree_counts_repeats_and_patterns_pick_from_it() {
     folder.run("info rig.glb --only bolt").exits(2).says("no part or assembly is named `bolt`");
     folder.run("info rig.glb --hide rig").exits(2).says("every part is hidden");
 }
+
+#[test]
+fn each_command_describes_itself() {
+    let openings = [
+        ("render", "Draws"),
+        ("convert", "Writes"),
+        ("info", "Measures"),
+        ("diff", "Compares"),
+        ("test", "Checks"),
+        ("sheet", "Draws"),
+    ];
+    for (command, opening) in openings {
+        let help = Folder::new().run(&format!("{command} -h")).exits(0).says("--jobs").text();
+        assert!(help.starts_with(opening), "{help}");
+    }
+}

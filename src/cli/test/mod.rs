@@ -18,6 +18,7 @@ use super::output::{self, identity};
 use super::{Status, counted, say};
 use crate::scene::NamePattern;
 
+/// Checks a suite of pictures against their goldens. Exits 1 where one differs or is missing.
 #[derive(Args)]
 pub struct Test {
     /// The suite

@@ -22,7 +22,7 @@ pub struct Inputs {
     #[arg(value_name = "INPUT", required_unless_present = "inputs_from", help_heading = "Arguments")]
     paths: Vec<PathBuf>,
     /// Print the counts and the time of each stage
-    #[arg(long, help_heading = "Options")]
+    #[arg(long, help_heading = "Running")]
     pub stats: bool,
     /// Take more inputs from a file or -, one per line or ended by NUL
     #[arg(long, value_name = "FILE", help_heading = "Batches")]

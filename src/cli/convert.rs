@@ -23,8 +23,8 @@ pub struct Convert {
     /// A file to write, or - for standard output; may repeat, and may hold {stem}, {dir} and {part}
     #[arg(short, long, value_name = "FILE", required = true)]
     output: Vec<PathBuf>,
-    /// The format of outputs whose name does not say
-    #[arg(long, ignore_case = true)]
+    /// The format of outputs whose name does not say: stl, obj, ply, gltf, glb or 3mf
+    #[arg(long, ignore_case = true, hide_possible_values = true)]
     format: Option<Format>,
     /// Write STL and PLY as text
     #[arg(long)]

@@ -38,7 +38,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// The number of threads [default: one per core]
-    #[arg(short, long, global = true, value_name = "N", help_heading = "Options")]
+    #[arg(short, long, global = true, value_name = "N", help_heading = "Running")]
     jobs: Option<NonZeroU16>,
 }
 

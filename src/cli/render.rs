@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::Status;
 use super::batch::{self, Inputs};
 use super::input::value_names;
+use super::plan::PART;
 use super::progress::Progress;
 use crate::render::{Format, Options, Renderer, Style};
 use crate::scene::{MeshOptions, Model};
@@ -37,6 +38,11 @@ impl Render {
         let (templates, options): (Vec<PathBuf>, Vec<Options>) =
             self.output.iter().flat_map(|path| per_view(path, &self.options)).unzip();
         let prepare = |(path, mut options): (&PathBuf, Options)| {
+            ensure!(
+                !path.to_string_lossy().contains(PART),
+                "{}: only convert writes a file for each {PART}; use --only",
+                path.display()
+            );
             let format = self.format_of(path)?;
             if format == Format::Svg {
                 options.style.get_or_insert(Style::HiddenLine);

@@ -264,10 +264,14 @@ impl NurbsSurface {
     }
 
     pub fn eval(&self, uv: Vec2) -> Jet {
+        // The common degrees are spelt out so that their loops unroll.
         match self.knots.each_ref().map(Knots::degree) {
             [3, 3] => self.eval_with::<4>([3, 3], uv),
             [2, 3] => self.eval_with::<4>([2, 3], uv),
             [3, 2] => self.eval_with::<4>([3, 2], uv),
+            [3, 1] => self.eval_with::<4>([3, 1], uv),
+            [1, 3] => self.eval_with::<4>([1, 3], uv),
+            degrees @ [..4, ..4] => self.eval_with::<4>(degrees, uv),
             degrees @ [..8, ..8] => self.eval_with::<8>(degrees, uv),
             degrees => self.eval_with::<{ MAX_DEGREE + 1 }>(degrees, uv),
         }

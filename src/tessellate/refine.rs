@@ -75,6 +75,7 @@ pub(super) fn refine(
     // The triangulation's three far vertices come next in its numbering. No triangle of the face uses them.
     nodes.extend([nodes[0]; 3]);
     let states = inside.iter().map(|&inside| if inside { State::Unmeasured } else { State::Outside }).collect();
+
     let (tries, unfolding_left) = (vec![0; nodes.len()], 16 + nodes.len() / 2);
     let mut refiner = Refiner {
         gauge,

@@ -23,6 +23,7 @@ fn bad_options_show_the_right_form_and_leave_the_output_alone() {
         ("--light point", "point:at=X,Y,Z"),
         ("--light directional:from=0,0,0", "directional:from=X,Y,Z"),
         ("--light ambient:at=1,2,3", "at= does not belong"),
+        ("-o {part}.png", "only convert"),
         ("--view sideways", "AZIMUTH:ELEVATION"),
         ("--size 0x10", "from 1 to 32768"),
         ("--size 32769x10", "from 1 to 32768"),

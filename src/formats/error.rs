@@ -20,10 +20,14 @@ impl ReadError {
 
     /// An error at a byte of a text, which is reported by its line.
     pub(super) fn in_text(text: &[u8], offset: usize, cause: impl Display) -> Self {
-        let ends_line = |&index: &usize| text[index] == b'\n' || text.get(index + 1) != Some(&b'\n');
-        let line = 1 + memchr::memchr2_iter(b'\n', b'\r', &text[..offset]).filter(ends_line).count();
-        Self::at(format_args!("line {line}"), cause)
+        Self::at(format_args!("line {}", line_at(text, offset)), cause)
     }
+}
+
+/// The number, from 1, of the line that holds a byte of a text, whichever way its lines end.
+pub(super) fn line_at(text: &[u8], offset: usize) -> usize {
+    let ends_line = |&index: &usize| text[index] == b'\n' || text.get(index + 1) != Some(&b'\n');
+    1 + memchr::memchr2_iter(b'\n', b'\r', &text[..offset]).filter(ends_line).count()
 }
 
 /// Why a scene cannot be written.

@@ -10,6 +10,7 @@ use super::sizing::Sizing;
 use super::{Settings, patch, rows, seam};
 use crate::brep::{Coedge, FaceError};
 use crate::geom::{Bounds, Metric, Region, Surface, Vec2, Vec3, round_pairs};
+use crate::mesh::is_collapsed;
 
 /// How often a face makes its own seams finer before it settles for what it has.
 const MOST_SEAM_REFINEMENTS: usize = 4;
@@ -202,8 +203,7 @@ impl Attempt<'_> {
             }
             triangles.extend(patches);
         }
-        let has_area =
-            |corners: &[usize; 3]| (0..3).all(|i| points[corners[i]].position != points[corners[(i + 1) % 3]].position);
+        let has_area = |corners: &[usize; 3]| !is_collapsed(&corners.map(|corner| points[corner].position));
         let triangles =
             triangles.into_iter().filter(has_area).map(|corners| corners.map(|corner| corner as u32)).collect();
         Ok(Outcome::Done(FaceMesh { points, triangles, deviation }))

@@ -1,5 +1,7 @@
 //! What can be wrong with a STEP file.
 
+use crate::formats::error::line_at;
+
 /// Why a STEP file cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -17,9 +19,7 @@ pub(super) type Result<T> = std::result::Result<T, Error>;
 impl Error {
     #[cold]
     pub(super) fn syntax(text: &[u8], at: usize, cause: impl Into<Box<str>>) -> Self {
-        let before = &text[..at.min(text.len())];
-        let breaks = [b'\n', b'\r'].map(|byte| memchr::memchr_iter(byte, before).count());
-        Self::Syntax { line: 1 + breaks[0].max(breaks[1]), cause: cause.into() }
+        Self::Syntax { line: line_at(text, at.min(text.len())), cause: cause.into() }
     }
 
     #[cold]

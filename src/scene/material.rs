@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use clap::ValueEnum;
 use serde::Deserialize;
 
 use super::Texture;
@@ -67,6 +68,16 @@ pub struct Material {
     pub specular: Option<Color>,
     /// The exponent of Phong's highlight.
     pub shininess: Option<f32>,
+    /// The share of light, from 0 to 1, that it reflects as a mirror. A metal's colour tints it.
+    pub mirror: f32,
+    /// The index of refraction, from 1 to 4. With it, what `opacity` lets through is bent as by glass.
+    pub ior: Option<f32>,
+    /// The linear light that it gives off; 1 is drawn as white.
+    pub emission: [f32; 3],
+    /// From 0, polished, to 1; `None` to go by `shininess`.
+    pub roughness: Option<f32>,
+    /// From 0, paint or plastic, to 1, bare metal.
+    pub metal: f32,
     /// Multiplies the colour.
     pub texture: Option<Arc<Texture>>,
     /// Normals in MikkTSpace's tangent space, with green along +v.
@@ -77,7 +88,89 @@ pub struct Material {
 
 impl Default for Material {
     fn default() -> Self {
-        let (name, color, ambient, specular, shininess, texture, normal_map, hatch) = Default::default();
-        Self { name, color, opacity: 1.0, ambient, specular, shininess, texture, normal_map, hatch }
+        Self {
+            name: String::new(),
+            color: None,
+            opacity: 1.0,
+            ambient: None,
+            specular: None,
+            shininess: None,
+            mirror: 0.0,
+            ior: None,
+            emission: [0.0; 3],
+            roughness: None,
+            metal: 0.0,
+            texture: None,
+            normal_map: None,
+            hatch: None,
+        }
     }
 }
+
+/// A named material.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Preset {
+    Steel,
+    #[value(alias = "aluminum")]
+    Aluminium,
+    Brass,
+    Copper,
+    Gold,
+    Chrome,
+    Mirror,
+    Plastic,
+    /// With no highlights
+    #[value(alias = "matt")]
+    Matte,
+    Rubber,
+    Glass,
+}
+
+impl Preset {
+    /// Plastic and matte have no colour of their own.
+    pub fn material(self) -> Material {
+        let rgb = |hex: u32| Some(Color::from_bytes([16, 8, 0].map(|shift| (hex >> shift) as u8)));
+        let finish = |specular, shininess, roughness| Material {
+            name: self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default(),
+            specular: rgb(specular),
+            shininess: Some(shininess),
+            roughness: Some(roughness),
+            ..Material::default()
+        };
+        let metal = |color, specular, shininess, roughness| Material {
+            color: rgb(color),
+            metal: 1.0,
+            ..finish(specular, shininess, roughness)
+        };
+        match self {
+            Self::Steel => metal(0xc0c3c8, 0xa0a0a0, 40.0, 0.3),
+            Self::Aluminium => metal(0xe4e6e9, 0x909090, 20.0, 0.42),
+            Self::Brass => metal(0xe6c56e, 0xb0a070, 40.0, 0.28),
+            Self::Copper => metal(0xf0a482, 0xb08870, 40.0, 0.3),
+            Self::Gold => metal(0xffd470, 0xc8b070, 70.0, 0.2),
+            Self::Chrome => Material { mirror: 0.7, ..metal(0xd0d2d6, 0xe0e0e0, 200.0, 0.08) },
+            Self::Mirror => Material { mirror: 1.0, ..metal(0xffffff, 0x000000, 200.0, 0.0) },
+            Self::Plastic => finish(0x808080, 60.0, 0.22),
+            Self::Matte => finish(0x000000, 1.0, 1.0),
+            Self::Rubber => Material { color: rgb(0x303032), ..finish(0x383838, 6.0, 0.7) },
+            Self::Glass => {
+                Material { color: rgb(0xb8bdbc), opacity: 0.1, ior: Some(1.5), ..finish(0xffffff, 300.0, 0.0) }
+            }
+        }
+    }
+}
+
+impl FromStr for Preset {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        <Self as ValueEnum>::from_str(text.trim(), true).map_err(|_| {
+            let values = Self::value_variants().iter().filter_map(Self::to_possible_value);
+            let names: Vec<String> = values.map(|value| value.get_name().into()).collect();
+            format!("'{text}' is not a material; give one of {}", names.join(", "))
+        })
+    }
+}
+
+from_text!(Preset);

@@ -18,7 +18,7 @@ mod uv;
 pub use bake::BakeError;
 pub use camera::{Camera, Projection, View};
 pub use light::{Beam, Light, Source};
-pub use material::{Color, Material, MaterialId};
+pub use material::{Color, Material, MaterialId, Preset};
 pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
 pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
 pub use options::{MeshOptions, NormalMode, OptionError};

@@ -5,6 +5,7 @@ use fearless_simd::{Level, dispatch, f32x8};
 use image::RgbaImage;
 
 use super::deviation::heat;
+use super::engine::Engine;
 use super::layout::{Layout, Shot};
 use super::marks::Marks;
 use super::raster::{BAND, Frame, Scratch, Stroke};
@@ -23,18 +24,22 @@ pub struct Canvas<'a> {
     /// The left eye's frames of an anaglyph.
     red_frames: Vec<Frame<'a>>,
     stamps: Vec<Stamp>,
-    band_done: &'a (dyn Fn() + Sync),
+    /// Whether each band is drawn by all threads, in turn.
+    in_turn: bool,
+    step: &'a (dyn Fn() + Sync),
 }
 
 impl<'a> Canvas<'a> {
-    /// The picture with every camera turned by an angle, in degrees.
-    pub fn new(stages: &'a [Stage<'a>], layout: &Layout, turn: f64, band_done: &'a (dyn Fn() + Sync)) -> Self {
+    /// The picture with every camera turned by an angle, in degrees. Drawing it calls `step` so many times as
+    /// [`Self::steps`] says.
+    pub fn new(stages: &'a [Stage<'a>], layout: &Layout, turn: f64, step: &'a (dyn Fn() + Sync)) -> Self {
         let renderer = stages[0].renderer;
         let opaque = |[red, green, blue]: [u8; 3]| u32::from_le_bytes([red, green, blue, u8::MAX]);
         let background = renderer.options.background().map_or(0, |color| opaque(color.bytes()));
         let (frames, red_frames, stamps) = Default::default();
+        let in_turn = renderer.options.engine() == Engine::Pathtrace;
         let mut canvas =
-            Self { size: layout.size, background, level: renderer.level, frames, red_frames, stamps, band_done };
+            Self { size: layout.size, background, level: renderer.level, frames, red_frames, stamps, in_turn, step };
         for shot in
             layout.shots.iter().filter(|shot| !shot.viewport.rows.is_empty() && !shot.viewport.columns.is_empty())
         {
@@ -64,6 +69,13 @@ impl<'a> Canvas<'a> {
         canvas
     }
 
+    /// One for each band, and for each row of each shot of the path tracer.
+    pub fn steps(layout: &Layout, engine: Engine) -> usize {
+        let traced =
+            layout.shots.iter().filter(|shot| engine == Engine::Pathtrace && !shot.viewport.columns.is_empty());
+        layout.size[1].div_ceil(BAND) + traced.map(|shot| shot.viewport.rows.len()).sum::<usize>()
+    }
+
     pub fn is_opaque(&self) -> bool {
         self.background >> 24 == 255
     }
@@ -72,14 +84,14 @@ impl<'a> Canvas<'a> {
     pub fn stream<T: Send, E: Send>(
         &self,
         digest: impl Fn(&[u32]) -> T + Sync,
-        tell: impl FnMut(T) -> Result<(), E> + Send,
+        mut tell: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
         let [width, height] = self.size;
         let draw = |(scratch, pixels, reds): &mut (Scratch, Vec<u32>, Vec<u32>), number: usize| {
             let mut paint = |frames: &[Frame], pixels: &mut Vec<u32>| {
                 pixels.clear();
                 pixels.resize(width * BAND.min(height - number * BAND), self.background);
-                frames.iter().for_each(|frame| frame.draw(number, scratch, pixels, width));
+                frames.iter().for_each(|frame| frame.draw(number, scratch, pixels, width, self.step));
             };
             paint(&self.frames, pixels);
             if !self.red_frames.is_empty() {
@@ -87,10 +99,15 @@ impl<'a> Canvas<'a> {
                 pixels.iter_mut().zip(reds).for_each(|(right, left)| *right = anaglyph(*left, *right));
             }
             self.stamps.iter().for_each(|stamp| stamp.press(pixels, width, number * BAND));
-            (self.band_done)();
+            (self.step)();
             digest(pixels)
         };
-        parallel::in_order(height.div_ceil(BAND), || (Scratch::new(), Vec::new(), Vec::new()), draw, tell)
+        let (count, scratch) = (height.div_ceil(BAND), || (Scratch::new(), Vec::new(), Vec::new()));
+        if !self.in_turn {
+            return parallel::in_order(count, scratch, draw, tell);
+        }
+        let mut scratch = scratch();
+        (0..count).try_for_each(|number| tell(draw(&mut scratch, number)))
     }
 
     pub fn pixels(&self) -> Vec<u32> {
@@ -129,10 +146,7 @@ fn anaglyph(left: u32, right: u32) -> u32 {
 fn colour_bar(level: Level, [start, end]: [Vec2; 2]) -> Stamp {
     let [width, height] = [end.x - start.x, end.y - start.y].map(|side| (side as usize).max(2));
     let color = |column: usize| {
-        let light = dispatch!(level, simd => {
-            let color = heat(f32x8::splat(simd, column as f32 / (width - 1) as f32));
-            [color.0[0], color.1[0], color.2[0]]
-        });
+        let light = dispatch!(level, simd => heat(f32x8::splat(simd, column as f32 / (width - 1) as f32)).first());
         let [red, green, blue] = Color::from_linear(light).bytes();
         [red, green, blue, u8::MAX]
     };

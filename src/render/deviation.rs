@@ -7,6 +7,7 @@ use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use super::lanes::{Triple, saturate};
+use super::stage::Body;
 use crate::parallel;
 use crate::scene::{MeshedPart, Scene};
 
@@ -27,6 +28,12 @@ impl Deviation {
         // A model of planes alone has no deviation, and is all blue against its tolerance.
         let (measured, tolerance) = (scene.deviation.unwrap_or(0.0), scene.tolerance.unwrap_or(1.0));
         Self { gaps, largest: if measured > 1e-3 * tolerance { measured } else { tolerance } }
+    }
+
+    /// A triangle's gaps, as shares of the largest.
+    pub fn shares(&self, body: &Body, triangle: usize) -> [f32; 3] {
+        let factor = (body.placement.stretch() / self.largest) as f32;
+        self.gaps[body.number].get(triangle).copied().unwrap_or_default().map(|gap| gap * factor)
     }
 }
 

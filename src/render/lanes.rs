@@ -88,6 +88,12 @@ impl<S: Simd> Triple<S> {
         store(self.2, &mut planes[2], at);
     }
 
+    /// The first of the eight.
+    #[inline(always)]
+    pub fn first(self) -> [f32; 3] {
+        [self.0[0], self.1[0], self.2[0]]
+    }
+
     #[inline(always)]
     pub fn dot(self, other: Self) -> f32x8<S> {
         self.0 * other.0 + self.1 * other.1 + self.2 * other.2

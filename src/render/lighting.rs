@@ -3,7 +3,8 @@
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::lanes::{Triple, power, saturate};
+use super::engine::Engine;
+use super::lanes::{LANES, Triple, power, saturate};
 use super::options::Options;
 use super::shadows::Shadow;
 use super::stage::Stage;
@@ -21,7 +22,7 @@ const STUDIO_AMBIENT: f32 = 0.145;
 /// How much more ambient light comes from above than from the side.
 const STUDIO_SKY: f32 = 0.04;
 /// An area light is so many points along each side.
-const AREA_STEPS: usize = 4;
+pub const AREA_STEPS: usize = 4;
 /// A highlight below e to minus this is under half of the darkest step of sRGB.
 const FAINTEST: f32 = 9.0;
 
@@ -35,22 +36,26 @@ pub struct Finish<S: Simd> {
 }
 
 pub struct Lighting {
-    ambient: [f32; 3],
+    pub ambient: [f32; 3],
     sky: f32,
-    lamps: Vec<Lamp>,
+    pub lamps: Vec<Lamp>,
     /// The direction from the origin to the eye, and one over its distance.
     eye: ([f32; 3], f32),
 }
 
-struct Lamp {
-    color: [f32; 3],
+pub struct Lamp {
+    pub color: [f32; 3],
     glint: f32,
     /// Directions towards a distant light, or the places of a local one's points.
-    places: Vec<[f32; 3]>,
+    pub places: Vec<[f32; 3]>,
     /// `None` for a distant light.
-    attenuation: Option<[f32; 3]>,
+    pub attenuation: Option<[f32; 3]>,
     /// The axis of the beam, and the cosines at which it starts and is full.
-    cone: Option<([f32; 3], [f32; 2])>,
+    pub cone: Option<([f32; 3], [f32; 2])>,
+    /// The two sides of an area.
+    pub sides: Option<[[f32; 3]; 2]>,
+    /// Whether it casts shadows. The rasteriser looks them up in `shadow`, and the other engines trace them.
+    pub casts: bool,
     shadow: Option<Shadow>,
 }
 
@@ -65,14 +70,17 @@ impl Lighting {
         let slant = camera.shear.push(1.0).norm();
         let eye = (narrow(camera.shear.push(1.0) / slant), (camera.convergence / slant) as f32);
         let mut lighting = Self { ambient: [0.0; 3], sky: 0.0, lamps: Vec::new(), eye };
+        let (casts, maps) = (options.casts_shadows(), options.engine() == Engine::Raster);
         let distant = |from: Vec3, color, glint, casts: bool| {
-            let shadow = casts.then(|| Shadow::distant(stage, camera, camera.rotation.transpose() * from, pixels));
-            Lamp { color, glint, places: vec![narrow(from.normalize())], attenuation: None, cone: None, shadow }
+            let shadow =
+                (casts && maps).then(|| Shadow::distant(stage, camera, camera.rotation.transpose() * from, pixels));
+            let places = vec![narrow(from.normalize())];
+            Lamp { color, glint, places, attenuation: None, cone: None, sides: None, casts, shadow }
         };
         if options.light.is_empty() {
             (lighting.ambient, lighting.sky) = ([STUDIO_AMBIENT; 3], STUDIO_SKY);
             for (index, (from, color, glint)) in STUDIO.into_iter().enumerate() {
-                lighting.lamps.push(distant(from.into(), color, glint, index == 0 && options.casts_shadows()));
+                lighting.lamps.push(distant(from.into(), color, glint, index == 0 && casts));
             }
         }
         for light in &options.light {
@@ -82,15 +90,10 @@ impl Lighting {
                     lighting.ambient = [0, 1, 2].map(|channel| lighting.ambient[channel] + color[channel])
                 }
                 Source::Directional { from } => {
-                    lighting.lamps.push(distant(
-                        camera.rotation * (from / from.amax()),
-                        color,
-                        1.0,
-                        options.casts_shadows(),
-                    ));
+                    lighting.lamps.push(distant(camera.rotation * (from / from.amax()), color, 1.0, casts));
                 }
                 Source::Local { at, attenuation, beam } => {
-                    let (places, cone) = spread(beam, at, centre);
+                    let Spread { places, cone, sides } = spread(beam, at, centre);
                     let width = (places[0] - places[places.len() - 1]).norm();
                     lighting.lamps.push(Lamp {
                         color: color.map(|channel| channel / places.len() as f32),
@@ -98,7 +101,9 @@ impl Lighting {
                         places: places.iter().map(|place| narrow(camera.rotation * (place - camera.target))).collect(),
                         attenuation: Some(narrow(attenuation.into())),
                         cone: cone.map(|(axis, cosines)| (narrow(camera.rotation * axis), cosines.map(|x| x as f32))),
-                        shadow: options.casts_shadows().then(|| Shadow::local(stage, camera, at, width, pixels)),
+                        sides: sides.map(|sides| sides.map(|side| narrow(camera.rotation * side))),
+                        casts,
+                        shadow: (casts && maps).then(|| Shadow::local(stage, camera, at, width, pixels)),
                     });
                 }
             }
@@ -122,17 +127,28 @@ impl Lighting {
         normal * (normal.dot(to_eye) * 2.0) - to_eye
     }
 
-    /// The light that leaves points with unit normals for the eye.
+    /// The light that leaves points with unit normals for an eye that sees `reflection` mirrored. `traced` says how
+    /// much arrives from each place of each lamp, in place of the shadow maps.
     #[inline(always)]
-    pub fn shade<S: Simd>(&self, position: Triple<S>, normal: Triple<S>, finish: &Finish<S>) -> Triple<S> {
+    pub fn shade<S: Simd>(
+        &self,
+        position: Triple<S>,
+        normal: Triple<S>,
+        reflection: Triple<S>,
+        finish: &Finish<S>,
+        traced: Option<&[[f32; LANES]]>,
+    ) -> Triple<S> {
         let simd = normal.0.simd;
         let zero = f32x8::splat(simd, 0.0);
-        let reflection = self.reflection(position, normal);
+        let mut traced = traced.map(<[_]>::iter);
         let (mut diffuse, mut specular) = (Triple::grey(zero), Triple::grey(zero));
         for lamp in &self.lamps {
             let color = Triple::splat(simd, lamp.color);
-            let lit = lamp.unshadowed(position, normal);
+            let mut lit = if traced.is_some() { zero } else { lamp.unshadowed(position, normal) };
             for &place in &lamp.places {
+                if let Some(&left) = traced.as_mut().and_then(Iterator::next) {
+                    lit = left.simd_into(simd);
+                }
                 let (to_light, strength) = lamp.arriving(Triple::splat(simd, place), position);
                 let (cosine, strength) = (saturate(normal.dot(to_light)), strength * lit);
                 diffuse = diffuse + color * (cosine * strength);
@@ -187,14 +203,21 @@ impl Lamp {
     }
 }
 
-/// The points of a local light, and its cone. An area's cone is Lambert's cosine.
-fn spread(beam: Beam, at: Vec3, centre: Vec3) -> (Vec<Vec3>, Option<(Vec3, [f64; 2])>) {
+/// The shape of a local light in the world, as a [`Lamp`] holds it.
+struct Spread {
+    places: Vec<Vec3>,
+    cone: Option<(Vec3, [f64; 2])>,
+    sides: Option<[Vec3; 2]>,
+}
+
+/// An area's cone is Lambert's cosine.
+fn spread(beam: Beam, at: Vec3, centre: Vec3) -> Spread {
     let axis = |target: Option<Vec3>| (target.unwrap_or(centre) - at).try_normalize(0.0).unwrap_or(-Vec3::z());
     match beam {
-        Beam::Point => (vec![at], None),
+        Beam::Point => Spread { places: vec![at], cone: None, sides: None },
         Beam::Spot { target, angle, softness } => {
             let [outer, inner] = [angle, angle * (1.0 - softness)].map(|degrees| libm::cos(degrees.to_radians()));
-            (vec![at], Some((axis(target), [outer, inner.max(outer + 1e-6)])))
+            Spread { places: vec![at], cone: Some((axis(target), [outer, inner.max(outer + 1e-6)])), sides: None }
         }
         Beam::Area { target, size } => {
             let sides = View::from_direction(-axis(target)).rotation().transpose();
@@ -202,7 +225,11 @@ fn spread(beam: Beam, at: Vec3, centre: Vec3) -> (Vec<Vec3>, Option<(Vec3, [f64;
             let point = |index| {
                 at + sides * Vec3::new(offset(index % AREA_STEPS, size[0]), offset(index / AREA_STEPS, size[1]), 0.0)
             };
-            ((0..AREA_STEPS * AREA_STEPS).map(point).collect(), Some((axis(target), [0.0, 1.0])))
+            Spread {
+                places: (0..AREA_STEPS * AREA_STEPS).map(point).collect(),
+                cone: Some((axis(target), [0.0, 1.0])),
+                sides: Some([0, 1].map(|side| sides.column(side) * size[side])),
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Textures made ready for sampling: linear, premultiplied, and halved down to one texel.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, i32x4, i32x8};
+use fearless_simd::{dispatch, f32x4, f32x8, i32x4, i32x8};
 
 use super::lanes::{LANES, saturate};
 use crate::scene::{Color, Texture};
@@ -49,6 +49,15 @@ impl Mipmap {
     /// The width and height of the finest level.
     pub fn size(&self) -> [f32; 2] {
         self.levels[0].size.map(|side| side as f32)
+    }
+
+    /// The same as [`Self::sample`], at one place.
+    pub fn sample_one(&self, level: fearless_simd::Level, [u, v]: [f32; 2], footprint: f32) -> [f32; 4] {
+        dispatch!(level, simd => {
+            let uv = [f32x8::splat(simd, u), f32x8::splat(simd, v)];
+            let [red, green, blue, alpha] = self.sample(uv, f32x8::splat(simd, footprint), 1);
+            [red[0], green[0], blue[0], alpha[0]]
+        })
     }
 
     /// Trilinear samples at eight places, of which the first `count` matter. `footprint` is the square of a pixel's

@@ -3,7 +3,8 @@
 //! A [`Renderer`] holds checked [`Options`] and the images that they name. It meshes a model as finely as the picture
 //! needs, and composes the result into a [`Picture`]: `layout` places the views and fits their cameras, and `stage`
 //! applies the options to materials. The picture is then drawn by `raster` and `shader` and written by `encode`, or
-//! drawn as vectors by `drawing`.
+//! drawn as vectors by `drawing`. The other engines, `trace` and `radiosity`, colour the surfaces with `rays` instead,
+//! and leave the lines to `raster`.
 //!
 //! ```
 //! # use facetry::{brep::Primitive, render, scene::{Geometry, MeshOptions, Model}};
@@ -19,6 +20,7 @@ mod canvas;
 mod deviation;
 mod drawing;
 mod encode;
+mod engine;
 mod hull;
 mod lanes;
 mod layout;
@@ -28,16 +30,20 @@ mod mipmap;
 mod occlusion;
 mod options;
 mod overlays;
+mod radiosity;
 mod raster;
+mod rays;
 mod shader;
 mod shadows;
 mod stage;
 mod text;
+mod tone;
+mod trace;
 mod uv_layout;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clap::ValueEnum;
 pub use fearless_simd::Level;
@@ -46,14 +52,19 @@ use image::RgbaImage;
 use self::canvas::Canvas;
 pub use self::encode::Format;
 use self::encode::Frames;
+pub use self::engine::{Engine, MAX_DEPTH, MAX_PATCHES, MAX_SAMPLES, ToneMap};
 use self::hull::Hull;
 use self::layout::Layout;
 use self::marks::Pens;
 use self::mipmap::{Content, Mipmap};
 pub use self::options::*;
+pub use self::radiosity::Baking;
+use self::radiosity::Solution;
 pub use self::raster::MAX_LAYERS;
+pub use self::rays::{RayHit, RayScene};
 use self::stage::Stage;
 pub use self::text::write_text;
+use self::trace::Panorama;
 use crate::scene::{
     Camera, MeshError, MeshOptions, Model, Needs, NormalMode, Pattern, Projection, Scene, Texture, View,
 };
@@ -92,7 +103,9 @@ pub struct Renderer {
     pens: Pens,
     texture: Option<Arc<Mipmap>>,
     normal_map: Option<Arc<Mipmap>>,
-    environment: Option<Arc<Mipmap>>,
+    /// The environment as the shader mirrors it, and as rays see it once any do.
+    environment: Option<Mipmap>,
+    surroundings: Option<(Texture, OnceLock<Arc<Panorama>>)>,
 }
 
 impl Renderer {
@@ -112,10 +125,13 @@ impl Renderer {
                 .map(|path| Ok::<_, RenderError>(Arc::new(Mipmap::new(&load_texture(option, path)?, content))))
                 .transpose()
         };
+        let surroundings = options.environment.as_deref().map(|path| load_texture("environment", path)).transpose()?;
+        let mirrored = surroundings.as_ref().filter(|_| !options.engine().is_global());
         Ok(Self {
             texture: load("texture", &options.texture, Content::Colors)?,
             normal_map: load("normal-map", &options.normal_map, Content::Data)?,
-            environment: load("environment", &options.environment, Content::Colors)?,
+            environment: mirrored.map(|texture| Mipmap::new(texture, Content::Colors)),
+            surroundings: surroundings.map(|texture| (texture, OnceLock::new())),
             pens: Pens::new(&options),
             level: Level::new(),
             options,
@@ -125,6 +141,11 @@ impl Renderer {
     /// Uses other vector instructions than the best that the processor has. The pictures stay the same.
     pub fn with_level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    fn panorama(&self) -> Option<Arc<Panorama>> {
+        let (texture, made) = self.surroundings.as_ref()?;
+        Some(made.get_or_init(|| Arc::new(Panorama::new(texture, self.level))).clone())
     }
 
     /// Refuses a format that cannot hold what the options ask for.
@@ -211,6 +232,7 @@ impl Renderer {
         let hull =
             stages.first().map(|stage| &stage.hull).filter(|hull| !hull.bounds.is_empty()).ok_or(MeshError::Empty)?;
         let labels: Vec<String> = panels.iter().map(|panel| panel.label.clone()).collect();
+        stages.iter().filter(|_| self.options.engine() == Engine::Radiosity).try_for_each(radiosity::check)?;
         Ok(Picture { layout: Layout::new(&self.options, hull, &labels)?, stages })
     }
 }
@@ -229,14 +251,30 @@ impl Picture<'_> {
 
     /// The pixels; of a turntable, those of its first frame.
     pub fn image(&self) -> RgbaImage {
+        self.solve(&|| ());
         Canvas::new(&self.stages, &self.layout, 0.0, &|| ()).image()
+    }
+
+    /// The stages whose radiosity is yet to be solved.
+    fn unsolved(&self) -> impl Iterator<Item = &Stage<'_>> {
+        self.stages
+            .iter()
+            .filter(|stage| stage.renderer.options.engine() == Engine::Radiosity && stage.solution.get().is_none())
+    }
+
+    fn solve(&self, step: &(dyn Fn() + Sync)) {
+        for stage in self.unsolved() {
+            // No lock may be held while threads share the work, so two callers at once would each solve it.
+            let solution = Solution::new(stage, &self.layout.shots[0].camera, step);
+            stage.solution.get_or_init(|| solution);
+        }
     }
 
     pub fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<(), RenderError> {
         self.write_with_progress(format, out, &|_| ())
     }
 
-    /// Calls `progress` once for each band of rows that is drawn, with the number of bands in all.
+    /// Calls `progress` once for each step of the work, with the number of steps in all.
     pub fn write_with_progress(
         &self,
         format: Format,
@@ -246,10 +284,14 @@ impl Picture<'_> {
         let renderer = self.stages[0].renderer;
         renderer.check(format)?;
         let count = renderer.options.turntable.unwrap_or(1) as usize;
-        let band_done = || progress(count * self.layout.size[1].div_ceil(raster::BAND));
+        // A GIF's palette is learnt from up to four frames first.
+        let drawn = count + if format == Format::Gif { count.div_ceil(count.div_ceil(4)) } else { 0 };
+        let steps =
+            drawn * Canvas::steps(&self.layout, renderer.options.engine()) + self.unsolved().count() * radiosity::STEPS;
+        let step = || progress(steps);
+        self.solve(&step);
         // The camera goes clockwise, so that the model turns the positive way about Z.
-        let make =
-            |frame: usize| Canvas::new(&self.stages, &self.layout, -360.0 * frame as f64 / count as f64, &band_done);
+        let make = |frame: usize| Canvas::new(&self.stages, &self.layout, -360.0 * frame as f64 / count as f64, &step);
         let frames = Frames { count, make: &make };
         Ok(match format {
             Format::Png | Format::Apng => encode::write_png(&frames, out),
@@ -267,8 +309,11 @@ pub fn load_texture(option: &'static str, path: &Path) -> Result<Texture, Render
     if let Some(pattern) = pattern {
         return Ok(pattern.texture());
     }
-    let form =
-        if built_in { "a PNG or JPEG file, or a name that `facetry textures` lists" } else { "a PNG or JPEG file" };
+    let form = match option {
+        "normal-map" => "a PNG or JPEG file",
+        "environment" => "an HDR, EXR, PNG or JPEG file, or a name that `facetry textures` lists",
+        _ => "a PNG or JPEG file, or a name that `facetry textures` lists",
+    };
     let error = |cause: String| RenderError::Image { option, path: path.into(), cause, form };
     Texture::decode(&std::fs::read(path).map_err(|cause| error(cause.to_string()))?)
         .map_err(|cause| error(cause.to_string()))

@@ -7,7 +7,8 @@ use clap::{Args, ValueEnum};
 use serde::{Deserialize, Deserializer};
 
 use super::RenderError;
-use crate::scene::{Color, Light, Projection, View, numbers};
+use super::engine::{Engine, MAX_DEPTH, MAX_PATCHES, MAX_SAMPLES, ToneMap};
+use crate::scene::{Color, Light, Preset, Projection, View, numbers};
 
 /// The most pixels along a side of a picture.
 pub const MAX_SIDE: u32 = 32_768;
@@ -101,6 +102,9 @@ pub struct Options {
     /// [default: phong]
     #[arg(long, value_name = "MODE", help_heading = "Material")]
     pub shading: Option<Shading>,
+    /// Makes the whole model of one material
+    #[arg(long, value_name = "NAME", ignore_case = true, help_heading = "Material")]
+    pub material: Option<Preset>,
     /// Replaces the model's own colours
     #[arg(long, help_heading = "Material")]
     pub color: Option<Color>,
@@ -123,7 +127,8 @@ pub struct Options {
     /// An image of normals in tangent space, with green along +v
     #[arg(long, value_name = "FILE", help_heading = "Material")]
     pub normal_map: Option<PathBuf>,
-    /// An equirectangular image, or a built-in texture, for surfaces to mirror
+    /// Surroundings to mirror, or with pathtrace and radiosity to be lit by: an equirectangular HDR, EXR, PNG or JPEG
+    /// image, or a built-in texture
     #[arg(long, value_name = "FILE", help_heading = "Material")]
     pub environment: Option<PathBuf>,
     /// How much of the environment is mirrored, from 0 to 1 [default: 0.7]
@@ -146,6 +151,36 @@ pub struct Options {
     /// Fade what is far away into the background
     #[arg(long, help_heading = "Light")]
     pub depth_cue: bool,
+    /// Doubles the light so many times [default: 0]
+    #[arg(long, value_name = "STOPS", help_heading = "Light", allow_negative_numbers = true)]
+    pub exposure: Option<f64>,
+    /// What becomes of light brighter than white [default: clip; with pathtrace and radiosity in the studio or an HDR
+    /// environment, soft]
+    #[arg(long, value_name = "CURVE", help_heading = "Light")]
+    pub tone_map: Option<ToneMap>,
+
+    /// How the light is found [default: raster]
+    #[arg(long, ignore_case = true, help_heading = "Engine")]
+    pub engine: Option<Engine>,
+    /// Rays for each traced pixel, or with radiosity from each corner of a patch [default: 4; pathtrace, 16 to 64;
+    /// radiosity, 32 to 512]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    pub samples: Option<u32>,
+    /// The most times that a ray or light is passed on [default: 16; pathtrace, 64; radiosity, 256]
+    #[arg(long, alias = "bounces", value_name = "N", help_heading = "Engine")]
+    pub depth: Option<u32>,
+    /// How many patches radiosity divides the model into [default: 100000 more than its triangles]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    pub patches: Option<u32>,
+    /// Picks other random numbers [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    pub seed: Option<u32>,
+    /// Leave the path tracer's noise in the picture
+    #[arg(long, help_heading = "Engine")]
+    pub no_denoise: bool,
+    /// Leave out the shadow on the studio's floor, which pathtrace and radiosity draw
+    #[arg(long, help_heading = "Engine")]
+    pub no_ground: bool,
 }
 
 /// How surfaces are coloured.
@@ -355,7 +390,7 @@ impl Options {
     }
 
     pub(super) fn casts_shadows(&self) -> bool {
-        self.shadows || self.ground
+        self.shadows || self.ground || self.engine() == Engine::Raytrace
     }
 
     pub(super) fn inspects(&self, inspection: Inspection) -> bool {
@@ -389,12 +424,18 @@ impl Options {
         range("shininess", self.shininess, 0.0, 10_000.0)?;
         range("opacity", self.opacity, 0.0, 1.0)?;
         range("reflectivity", self.reflectivity, 0.0, 1.0)?;
+        range("exposure", self.exposure, -30.0, 30.0)?;
+        range("samples", self.samples.map(f64::from), 1.0, MAX_SAMPLES.into())?;
+        range("depth", self.depth.map(f64::from), 0.0, MAX_DEPTH.into())?;
+        range("patches", self.patches.map(f64::from), 1.0, MAX_PATCHES.into())?;
         range("view: the number of views", Some(self.view.len() as f64), 0.0, MAX_LIST as f64)?;
         range("light: the number of lights", Some(self.light.len() as f64), 0.0, MAX_LIST as f64)?;
         for coordinate in self.eye.into_iter().chain(self.target).flatten() {
             range("eye and --target", Some(coordinate), -1e15, 1e15)?;
         }
+        self.check_engine()?;
         let conflicts = [
+            (self.ground && self.no_ground, "--ground and --no-ground contradict each other"),
             (self.eye.is_some() && !self.view.is_empty(), "--eye and --view both say where to look from; give one"),
             (self.eye.is_some() && self.eye == self.target, NO_DIRECTION),
             (self.far.is_some_and(|far| far <= self.near.unwrap_or(0.0)), "--far must be beyond --near"),

@@ -52,6 +52,22 @@ impl Encoding {
         Self { gamma, background }
     }
 
+    /// The background, or white in place of none.
+    #[inline(always)]
+    pub fn haze(&self) -> [f32; 3] {
+        let [red, green, blue, opaque] = self.background;
+        if opaque > 0.0 { [red, green, blue] } else { [1.0; 3] }
+    }
+
+    /// The premultiplied colour of some light, with a share of the background behind it.
+    #[inline(always)]
+    pub fn over(&self, light: [f32; 3], behind: [f32; 3]) -> [f32; 4] {
+        let [red, green, blue] = [0, 1, 2].map(|channel| light[channel] + behind[channel] * self.background[channel]);
+        // A highlight on glass needs some alpha to be stored at all.
+        let cover = 1.0 - (behind[0] + behind[1] + behind[2]) / 3.0;
+        [red, green, blue, cover.max(red).max(green).max(blue)]
+    }
+
     /// Turns eight premultiplied colours into pixels with straight alpha.
     #[inline(always)]
     pub fn encode<S: Simd, const N: usize>(&self, simd: S, planes: &[[f32; N]; 4], at: usize, pixels: &mut [u32]) {
@@ -105,7 +121,9 @@ impl<'a> Shader<'a> {
         let [start, end] = shot.viewport.corners();
         let pixels = (stage.hull.bounds.diagonal() * camera.scale).min(2.0 * (end - start).max());
         let lighting = Lighting::new(stage, &camera, pixels);
-        let occlusion = options.ambient_occlusion.then(|| Occlusion::new(stage, &camera, &shot.viewport));
+        // Where surfaces light one another, hollows are dark already.
+        let occlusion = (options.ambient_occlusion && !options.engine().is_global())
+            .then(|| Occlusion::new(stage, &camera, &shot.viewport));
         let cue = options.depth_cue.then(|| {
             let extent = stage.hull.extent(&camera, &Transform::IDENTITY);
             // With the eye among the parts, fading starts halfway to the target.
@@ -138,7 +156,7 @@ impl<'a> Shader<'a> {
 
     #[inline(always)]
     fn shade_lanes<S: Simd>(&self, simd: S, fragments: &Fragments, at: usize) -> (Triple<S>, f32x8<S>) {
-        let (renderer, one) = (self.stage.renderer, f32x8::splat(simd, 1.0));
+        let one = f32x8::splat(simd, 1.0);
         let looks = u32x8::from_slice(simd, &fragments.look[at..at + LANES]);
         let (given, place) = (Triple::load(simd, &fragments.normal, at), Triple::load(simd, &fragments.place, at));
         let position = if self.uniform { Triple::splat(simd, [0.0; 3]) } else { self.position(place) };
@@ -156,37 +174,12 @@ impl<'a> Shader<'a> {
             alpha *= load(simd, &fragments.tint[3], at);
         }
         let normal = given.unit();
-        let mut color = match self.shading {
-            Shading::Phong | Shading::Flat => self.lighting.shade(position, normal, &finish),
-            Shading::Gouraud => given * tint,
-            Shading::Unlit => finish.diffuse,
-            Shading::Normals => (normal.mapped(&self.to_world) + Triple::grey(one)) * (one * 0.5),
-        };
-        if renderer.options.inspects(Inspection::Zebra) {
-            let wave = turns_of_height(self.lighting.reflection(position, normal)) * (2.0 * ZEBRA_STRIPES);
-            let stripe = saturate(((wave - wave.floor() - 0.5).abs() - 0.25) * 24.0 + 0.5);
-            color = (color * (one * 0.04)).towards(color * (one * 0.4) + Triple::grey(one * 0.65), stripe);
-        } else if let Some(environment) = &renderer.environment
-            && matches!(self.shading, Shading::Phong | Shading::Flat)
-        {
-            let ray = self.lighting.reflection(position, normal).mapped(&self.to_world);
-            // The image is seen from within, with +Y in its middle. Its top and bottom do not wrap.
-            let edge = 0.5 / environment.size()[1];
-            let height = saturate(turns(ray.2, (ray.0 * ray.0 + ray.1 * ray.1).sqrt()) * 2.0 + 0.5);
-            let uv = [turns(ray.0, ray.1) + 0.5, height.max(edge).min(1.0 - edge)];
-            let [red, green, blue, _] = environment.sample(uv, one, LANES);
-            // As on a metal, the reflection takes the hue of the surface.
-            let hue = finish.diffuse * (1.0 / finish.diffuse.0.max(finish.diffuse.1).max(finish.diffuse.2).max(1e-6));
-            let share = renderer.options.reflectivity.unwrap_or(0.7) as f32;
-            color = color.towards(Triple(red, green, blue) * hue, one * share);
+        let mut color = given * tint;
+        if self.shading != Shading::Gouraud {
+            let reflection = self.lighting.reflection(position, normal);
+            color = self.mirroring(self.lit(position, normal, reflection, &finish, None), reflection, &finish, one);
         }
-        color = color * open;
-        if let Some([nearest, rate]) = self.cue {
-            let [red, green, blue, opaque] = self.encoding.background;
-            let haze = Triple::splat(simd, if opaque > 0.0 { [red, green, blue] } else { [1.0; 3] });
-            color = color.towards(haze, saturate((nearest - place.2) * rate).min(FADE));
-        }
-        color = Triple(saturate(color.0), saturate(color.1), saturate(color.2)) * alpha;
+        color = self.develop(self.glowing(color * open, looks), place.2) * alpha;
         if on_ground.any_true() {
             let (floor, cover) = self.ground(position, open);
             color = Triple(
@@ -197,6 +190,76 @@ impl<'a> Shader<'a> {
             alpha = on_ground.select(cover, alpha);
         }
         (color, alpha)
+    }
+
+    /// The colour of points in the light. See [`Lighting::shade`].
+    #[inline(always)]
+    pub fn lit<S: Simd>(
+        &self,
+        position: Triple<S>,
+        normal: Triple<S>,
+        reflection: Triple<S>,
+        finish: &Finish<S>,
+        traced: Option<&[[f32; LANES]]>,
+    ) -> Triple<S> {
+        let one = f32x8::splat(normal.0.simd, 1.0);
+        let color = match self.shading {
+            Shading::Unlit => finish.diffuse,
+            Shading::Normals => (normal.mapped(&self.to_world) + Triple::grey(one)) * (one * 0.5),
+            _ => self.lighting.shade(position, normal, reflection, finish, traced),
+        };
+        if !self.stage.renderer.options.inspects(Inspection::Zebra) {
+            return color;
+        }
+        let wave = turns_of_height(reflection) * (2.0 * ZEBRA_STRIPES);
+        let stripe = saturate(((wave - wave.floor() - 0.5).abs() - 0.25) * 24.0 + 0.5);
+        (color * (one * 0.04)).towards(color * (one * 0.4) + Triple::grey(one * 0.65), stripe)
+    }
+
+    /// Blends in the environment, on a share of the surface.
+    #[inline(always)]
+    pub fn mirroring<S: Simd>(
+        &self,
+        color: Triple<S>,
+        reflection: Triple<S>,
+        finish: &Finish<S>,
+        share: f32x8<S>,
+    ) -> Triple<S> {
+        let (options, one) = (&self.stage.renderer.options, f32x8::splat(share.simd, 1.0));
+        let Some(environment) = &self.stage.renderer.environment else { return color };
+        if options.inspects(Inspection::Zebra) || !matches!(self.shading, Shading::Phong | Shading::Flat) {
+            return color;
+        }
+        // Its top and bottom do not wrap.
+        let ([u, v], edge) = (panorama_place(reflection.mapped(&self.to_world)), 0.5 / environment.size()[1]);
+        let [red, green, blue, _] = environment.sample([u, v.max(edge).min(1.0 - edge)], one, LANES);
+        // As on a metal, the reflection takes the hue of the surface.
+        let hue = finish.diffuse * (1.0 / finish.diffuse.0.max(finish.diffuse.1).max(finish.diffuse.2).max(1e-6));
+        color.towards(Triple(red, green, blue) * hue, share * options.reflectivity.unwrap_or(0.7) as f32)
+    }
+
+    /// Adds the light that each lane's look gives off.
+    #[inline(always)]
+    pub fn glowing<S: Simd>(&self, mut color: Triple<S>, looks: u32x8<S>) -> Triple<S> {
+        if self.stage.glows {
+            for lane in 0..LANES {
+                let [red, green, blue] = self.stage.looks[looks[lane] as usize].emission;
+                (color.0[lane], color.1[lane], color.2[lane]) =
+                    (color.0[lane] + red, color.1[lane] + green, color.2[lane] + blue);
+            }
+        }
+        color
+    }
+
+    /// Takes light to the range of a picture, and fades it by its nearness.
+    #[inline(always)]
+    pub fn develop<S: Simd>(&self, light: Triple<S>, nearness: f32x8<S>) -> Triple<S> {
+        let mut color = self.stage.tone.map(light);
+        if let Some([nearest, rate]) = self.cue {
+            let haze = Triple::splat(nearness.simd, self.encoding.haze());
+            color = color.towards(haze, saturate((nearest - nearness) * rate).min(FADE));
+        }
+        Triple(saturate(color.0), saturate(color.1), saturate(color.2))
     }
 
     /// The point of view space at a column, row and nearness.
@@ -210,8 +273,9 @@ impl<'a> Shader<'a> {
         Triple(x, (camera.centre.y as f32 - row) * size + z * camera.shear.y as f32, z)
     }
 
+    /// How little ambient occlusion darkens each column, row and nearness.
     #[inline(always)]
-    fn open<S: Simd>(&self, place: Triple<S>) -> f32x8<S> {
+    pub fn open<S: Simd>(&self, place: Triple<S>) -> f32x8<S> {
         match &self.occlusion {
             Some(occlusion) => occlusion.open(place),
             None => f32x8::splat(place.0.simd, 1.0),
@@ -223,9 +287,21 @@ impl<'a> Shader<'a> {
     fn ground<S: Simd>(&self, position: Triple<S>, open: f32x8<S>) -> (Triple<S>, f32x8<S>) {
         let (simd, [red, green, blue, alpha]) = (open.simd, self.encoding.background);
         let up = Triple::splat(simd, self.to_world[2]);
-        let left = saturate((1.0 - (1.0 - self.lighting.unshadowed(position, up)) * GROUND_SHADE) * open);
+        let left = Self::ground_light(self.lighting.unshadowed(position, up), open);
         (Triple::splat(simd, [red, green, blue]) * left, 1.0 - left * (1.0 - alpha))
     }
+
+    /// The share of the background that shadows and occlusion leave on the ground.
+    #[inline(always)]
+    pub fn ground_light<S: Simd>(unshadowed: f32x8<S>, open: f32x8<S>) -> f32x8<S> {
+        saturate((1.0 - (1.0 - unshadowed) * GROUND_SHADE) * open)
+    }
+}
+
+/// Where directions of the world lie in an equirectangular image, which is seen from within with +Y in its middle.
+#[inline(always)]
+pub fn panorama_place<S: Simd>(ray: Triple<S>) -> [f32x8<S>; 2] {
+    [turns(ray.0, ray.1) + 0.5, saturate(turns(ray.2, (ray.0 * ray.0 + ray.1 * ray.1).sqrt()) * 2.0 + 0.5)]
 }
 
 /// How far unit vectors point up the picture, in turns.

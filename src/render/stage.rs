@@ -1,22 +1,28 @@
 //! A scene made ready for any camera: each option applied to its materials, and the lines that are not edges.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::deviation::Deviation;
+use super::engine::{Engine, ToneMap};
 use super::hull::Hull;
 use super::marks::Pen;
 use super::mipmap::{Content, Mipmap};
 use super::options::{Inspection, Shading};
+use super::radiosity::Solution;
+use super::tone::Tone;
+use super::trace::surface::Scenery;
 use super::{Renderer, overlays};
 use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::{BoxTree, Mesh};
 use crate::parallel;
-use crate::scene::{Color, Material, MaterialId, MeshedPart, Scene, Texture};
+use crate::scene::{Color, Material, MaterialId, MeshedPart, Preset, Scene, Texture};
 
 /// For parts without a colour: a light, cool grey.
 const STEEL: Color = Color::from_bytes([0xbe, 0xc7, 0xd3]);
 const SHEEN: [f32; 3] = [0.14; 3];
 const SHININESS: f32 = 16.0;
+/// The index of refraction of paint, plastic and glass alike.
+const IOR: f32 = 1.5;
 /// The least light that a surface reflects in the studio. The faces and edges of a black part would merge without it.
 const DARKEST: f32 = 0.075;
 
@@ -37,12 +43,29 @@ pub struct Look {
     pub texture: Option<Arc<Mipmap>>,
     pub normal_map: Option<Arc<Mipmap>>,
     pub translucent: bool,
+    pub mirror: f32,
+    /// Whether what it lets through is bent.
+    pub refracts: bool,
+    pub ior: f32,
+    pub emission: [f32; 3],
+    /// For the path tracer, which has no Phong highlights. `coat` is the strength of the gloss on what is not metal.
+    pub roughness: f32,
+    pub metal: f32,
+    pub coat: [f32; 3],
+}
+
+impl Look {
+    /// Whether only rays can draw it.
+    pub fn is_traced(&self) -> bool {
+        self.mirror > 0.0 || self.refracts
+    }
 }
 
 /// A placed mesh.
 pub struct Body<'a> {
     pub part: &'a MeshedPart,
-    /// The number of the part in the scene.
+    /// The numbers of the instance and of the part in the scene.
+    pub instance: usize,
     pub number: usize,
     pub placement: Transform,
     /// `None` for the ground.
@@ -74,6 +97,18 @@ pub struct Stage<'a> {
     pub tangents: Vec<Vec<[f32; 4]>>,
     /// Whether any surface has a texture, a normal map, a heat map or colours at its vertices.
     pub detailed: bool,
+    /// Whether any look is translucent, and whether any surface gives off light.
+    pub translucent: bool,
+    pub glows: bool,
+    /// Whether the studio lights it.
+    pub studio: bool,
+    pub tone: Tone,
+    /// Whether an option replaces the model's colours.
+    repainted: bool,
+    /// `None` where no rays are cast.
+    scenery: Option<Scenery>,
+    /// Of radiosity, which waits for the first picture so that its progress can be shown.
+    pub solution: OnceLock<Solution>,
     /// How far the meshes may be from the exact surfaces.
     accuracy: f64,
 }
@@ -81,16 +116,25 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(renderer: &'a Renderer, scene: &'a Scene) -> Self {
         let (options, hull) = (&renderer.options, Hull::of_scene(scene));
-        let looks = looks(renderer, scene);
+        let any_used = |test: &dyn Fn(usize) -> bool| {
+            let mut used = scene.instances.iter().flat_map(|instance| instance.materials.iter());
+            (0..scene.materials.len()).any(test) && used.any(|&material| test(material as usize))
+        };
+        let glows = options.shows_light() && any_used(&|material| scene.materials[material].emission != [0.0; 3]);
+        let global = options.engine().is_global();
+        let studio = options.light.is_empty() && !(global && (glows || options.environment.is_some()));
+        let dazzles = global && (studio || renderer.surroundings.as_ref().is_some_and(|own| own.0.dazzles()));
+        let curve = options.tone_map.unwrap_or(if dazzles { ToneMap::Soft } else { ToneMap::Clip });
+        let looks = looks(renderer, scene, studio);
         let look_of = |material: &MaterialId| &looks[(material + INSIDE + 1) as usize];
         let any_translucent = looks.iter().any(|look| look.translucent);
-        let bodies = scene.instances.iter().map(|instance| {
+        let bodies = scene.instances.iter().enumerate().map(|(index, instance)| {
             let (part, materials) = (&scene.parts[instance.part], &*instance.materials);
             let translucent = any_translucent && materials.iter().any(|material| look_of(material).translucent);
             let sealed =
                 part.solid && !translucent && scene.missing.is_empty() && !options.inspects(Inspection::Defects);
             let (placement, bounds) = (instance.placement, hull.instance_bounds(instance));
-            Body { part, number: instance.part, placement, materials: Some(materials), bounds, sealed }
+            Body { part, instance: index, number: instance.part, placement, materials: Some(materials), bounds, sealed }
         });
         let mut bodies: Vec<Body> = bodies.filter(|body| !body.bounds.is_empty()).collect();
         bodies.sort_by_cached_key(|body| body.bounds.diagonal().to_bits());
@@ -112,7 +156,9 @@ impl<'a> Stage<'a> {
         let detailed = deviation.is_some()
             || looks.iter().any(|look| look.texture.is_some() || look.normal_map.is_some())
             || scene.parts.iter().any(|part| !part.mesh.colors.is_empty());
-        Self {
+        let traced = options.engine() != Engine::Raster
+            || any_used(&|material| looks[material + INSIDE as usize + 1].is_traced());
+        let mut stage = Self {
             renderer,
             hull,
             bodies,
@@ -122,8 +168,47 @@ impl<'a> Stage<'a> {
             lines,
             tangents,
             detailed,
+            translucent: any_translucent,
+            glows,
+            studio,
+            tone: Tone { gain: options.gain(), curve },
+            repainted: options.color.is_some()
+                || options.material.is_some_and(|preset| preset.material().color.is_some()),
+            scenery: None,
+            solution: OnceLock::new(),
             accuracy: scene.deviation.unwrap_or(0.0),
-        }
+        };
+        stage.scenery = (traced && !stage.hull.bounds.is_empty()).then(|| Scenery::new(&stage));
+        stage
+    }
+
+    /// The bodies without the ground.
+    pub fn solids(&self) -> &[Body<'a>] {
+        &self.bodies[..self.bodies.len() - usize::from(self.renderer.options.ground)]
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.solids().iter().map(|body| body.part.mesh.triangles.len()).sum()
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.scenery.is_some()
+    }
+
+    #[inline]
+    pub fn scenery(&self) -> &Scenery {
+        self.scenery.as_ref().expect("rays are cast only at a stage that is traced")
+    }
+
+    /// Whether any face of a body gives off light.
+    pub fn has_glow(&self, body: &Body) -> bool {
+        let glows = |material: &MaterialId| self.looks[(material + INSIDE + 1) as usize].emission != [0.0; 3];
+        self.glows && body.materials.into_iter().flatten().any(glows)
+    }
+
+    /// Whether the engines that follow light draw a shadow on the floor.
+    pub fn has_floor(&self) -> bool {
+        self.renderer.options.ground || self.studio && !self.renderer.options.no_ground
     }
 
     /// The model's length along an axis. A round end may bulge past the mesh by its deviation, and then this is the
@@ -149,11 +234,11 @@ impl<'a> Stage<'a> {
 
     /// Whether the colours at a mesh's vertices are drawn.
     pub fn shows_colors(&self, mesh: &Mesh) -> bool {
-        !mesh.colors.is_empty() && self.renderer.options.color.is_none()
+        !mesh.colors.is_empty() && !self.repainted
     }
 }
 
-fn looks(renderer: &Renderer, scene: &Scene) -> Vec<Look> {
+fn looks(renderer: &Renderer, scene: &Scene, studio: bool) -> Vec<Look> {
     let options = &renderer.options;
     let mut known: Vec<(*const Texture, Content, Arc<Mipmap>)> = Vec::new();
     let mut mipmap = |texture: &Arc<Texture>, content: Content| {
@@ -165,7 +250,7 @@ fn looks(renderer: &Renderer, scene: &Scene) -> Vec<Look> {
         known[index].2.clone()
     };
     let painted = scene.parts.iter().any(|part| !part.mesh.colors.is_empty());
-    let studio = options.light.is_empty() && options.shading() != Shading::Unlit;
+    let studio = studio && options.shading() != Shading::Unlit;
     let mut look = |material: &Material, replaceable: bool| {
         let own_texture = material.texture.as_ref().filter(|_| options.color.is_none());
         let given = renderer.texture.clone().filter(|_| replaceable && material.hatch.is_none());
@@ -187,21 +272,53 @@ fn looks(renderer: &Renderer, scene: &Scene) -> Vec<Look> {
             diffuse = [1.0; 3];
         }
         let opacity = options.opacity.filter(|_| replaceable).map_or(material.opacity, |opacity| opacity as f32);
+        let specular = options.specular.or(material.specular).map_or(SHEEN, Color::linear);
+        let shininess = options.shininess.map(|x| x as f32).or(material.shininess);
+        let refracts = material.ior.is_some() && opacity < 1.0 && options.shows_light();
+        // Facets of this roughness give a highlight as wide as Phong's.
+        let by_shininess = || (1.0 / (2.0 * shininess.unwrap_or(SHININESS) + 1.0)).sqrt().sqrt();
+        let roughness = material.roughness.filter(|_| options.shininess.is_none()).or(refracts.then_some(0.0));
         Look {
             diffuse,
             ambient: options.ambient.or(material.ambient).map_or(diffuse, Color::linear),
-            specular: options.specular.or(material.specular).map_or(SHEEN, Color::linear),
-            shininess: options.shininess.map(|x| x as f32).or(material.shininess).unwrap_or(SHININESS),
+            specular,
+            shininess: shininess.unwrap_or(SHININESS),
             opacity,
             translucent: opacity < 1.0 || texture.as_ref().is_some_and(|texture| !texture.opaque),
             texture,
             normal_map,
+            mirror: if options.shows_light() { material.mirror.clamp(0.0, 1.0) } else { 0.0 },
+            refracts,
+            ior: material.ior.unwrap_or(IOR),
+            emission: material.emission,
+            roughness: roughness.unwrap_or_else(by_shininess).clamp(0.0, 1.0),
+            metal: material.metal.clamp(0.0, 1.0),
+            coat: specular.map(|channel| (channel / SHEEN[0]).min(1.0)),
         }
     };
     let inside = Material { color: Some(Color::from_bytes([255, 40, 220])), ..Material::default() };
     let mut looks = vec![look(&Material::default(), false), look(&inside, false)];
-    looks.extend(scene.materials.iter().map(|material| look(material, true)));
+    looks.extend(scene.materials.iter().map(|material| match options.material {
+        Some(preset) => look(&made_of(preset, material), true),
+        None => look(material, true),
+    }));
     looks
+}
+
+/// A preset in place of a material. A cut face stays one, a lamp stays lit, and a preset without a colour keeps the old.
+fn made_of(preset: Preset, old: &Material) -> Material {
+    let new =
+        Material { hatch: old.hatch, emission: old.emission, normal_map: old.normal_map.clone(), ..preset.material() };
+    if new.color.is_some() {
+        new
+    } else {
+        Material { color: old.color, texture: old.texture.clone(), opacity: old.opacity, ..new }
+    }
+}
+
+/// The z of the floor, just under the model.
+pub fn floor_height(model: &Bounds) -> f64 {
+    model.min.z - 1e-4 * model.diagonal()
 }
 
 /// A floor under the model, wide enough for the shadow of a light that is not very low.
@@ -216,8 +333,8 @@ fn ground(model: &Bounds) -> Body<'static> {
     });
     let size = model.max - model.min;
     let half = size / 2.0 + Vec3::repeat(4.0 * size.z + 0.1 * model.diagonal());
-    let translation = model.centre().xy().push(model.min.z - 1e-4 * model.diagonal());
+    let translation = model.centre().xy().push(floor_height(model));
     let placement = Transform { linear: nalgebra::Matrix3::from_diagonal(&half), translation };
     let bounds = Bounds::of(SQUARE.mesh.positions.iter().map(|&corner| placement.point(corner)));
-    Body { part: &SQUARE, number: 0, placement, materials: None, bounds, sealed: true }
+    Body { part: &SQUARE, instance: 0, number: 0, placement, materials: None, bounds, sealed: true }
 }

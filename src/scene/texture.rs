@@ -2,8 +2,14 @@
 
 use std::borrow::Cow;
 use std::io::Cursor;
+use std::sync::Arc;
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb32FImage, RgbaImage};
+
+use super::Color;
+
+/// The most light that a texel may hold, which keeps sums of them finite.
+const BRIGHTEST: f32 = 1e9;
 
 /// An image in sRGB with straight alpha. Its bottom left corner is at UV (0, 0), and it repeats.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,14 +17,16 @@ pub struct Texture {
     image: RgbaImage,
     /// The file that it was decoded from.
     file: Option<(Vec<u8>, ImageFormat)>,
+    /// The amounts of light, where the file holds those. The image is then a clipped copy.
+    light: Option<Arc<Rgb32FImage>>,
 }
 
 impl Texture {
     pub fn new(image: RgbaImage) -> Self {
-        Self { image, file: None }
+        Self { image, file: None, light: None }
     }
 
-    /// Reads the content of a PNG or JPEG file.
+    /// Reads the content of a PNG, JPEG, Radiance HDR or OpenEXR file.
     pub fn decode(bytes: &[u8]) -> Result<Self, ImageError> {
         let format = image::guess_format(bytes)?;
         let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
@@ -26,7 +34,33 @@ impl Texture {
         let orientation = decoder.orientation()?;
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
-        Ok(Self { image: image.into_rgba8(), file: Some((bytes.to_vec(), format)) })
+        if !matches!(format, ImageFormat::Hdr | ImageFormat::OpenExr) {
+            return Ok(Self { image: image.into_rgba8(), file: Some((bytes.to_vec(), format)), light: None });
+        }
+        let mut light = image.into_rgb32f();
+        light.iter_mut().for_each(|channel| *channel = if *channel > 0.0 { channel.min(BRIGHTEST) } else { 0.0 });
+        // Searching the steps of sRGB is several times as fast as a power for each channel.
+        let steps: Vec<f32> = (0..255u8).map(|byte| Color([(f32::from(byte) + 0.5) / 255.0; 3]).linear()[0]).collect();
+        let image = RgbaImage::from_fn(light.width(), light.height(), |x, y| {
+            let [red, green, blue] =
+                light[(x, y)].0.map(|channel| steps.partition_point(|&step| step <= channel) as u8);
+            [red, green, blue, u8::MAX].into()
+        });
+        Ok(Self { image, file: None, light: Some(Arc::new(light)) })
+    }
+
+    /// As amounts of light.
+    pub(crate) fn radiance(&self) -> Arc<Rgb32FImage> {
+        self.light.clone().unwrap_or_else(|| {
+            let linear: [f32; 256] = std::array::from_fn(|byte| Color::from_bytes([byte as u8; 3]).linear()[0]);
+            let texel = |x, y| [0, 1, 2].map(|channel| linear[usize::from(self.image[(x, y)][channel])]).into();
+            Arc::new(Rgb32FImage::from_fn(self.image.width(), self.image.height(), texel))
+        })
+    }
+
+    /// Whether any of it is brighter than white.
+    pub(crate) fn dazzles(&self) -> bool {
+        self.light.iter().any(|light| light.iter().any(|&channel| channel > 1.01))
     }
 
     pub fn image(&self) -> &RgbaImage {

@@ -18,22 +18,24 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use self::fill::{Layer, Step, Window};
-pub use self::fill::{MAX_LAYERS, Triangle};
+pub use self::fill::{MAX_LAYERS, SAMPLE_X, SAMPLE_Y, Triangle};
 use self::lines::{Behind, Cover, Ink};
 use self::project::Source;
 pub use self::project::{Batch, Request, Stroke, Subject, area, span};
 use self::resolve::{Resolver, Row};
+use super::engine::Engine;
 use super::layout::{Shot, Viewport};
 use super::options::{Edges, Hidden, Style};
 use super::shader::Shader;
 use super::stage::Stage;
+use super::trace::Tracer;
 use crate::scene::Camera;
 
 /// The height of a band and the width of a tile, in pixels. A tile's samples then fit a core's own cache.
 pub const BAND: usize = 32;
 const TILE: usize = 256;
 /// Of two surfaces within this many pixels of depth, the first is seen, so that coinciding faces do not speckle.
-const TIE: f32 = 0.03;
+pub const TIE: f32 = 0.03;
 
 /// What the samples with one id show.
 struct Surface {
@@ -183,7 +185,9 @@ impl<'a> Geometry<'a> {
                 if reached.len() > 1 {
                     reached = tiles(triangle.reach(rows));
                 }
-                let translucent = layered && self.stage.looks[facet.source.look as usize].translucent;
+                // What lies behind glass is seen elsewhere, so its lines are hidden.
+                let look = &self.stage.looks[facet.source.look as usize];
+                let translucent = layered && look.translucent && !look.refracts;
                 for bin in &mut band.bins[reached] {
                     if translucent { &mut bin.translucent } else { &mut bin.opaque }.push(band.triangles.len() as u32);
                 }
@@ -200,6 +204,7 @@ impl<'a> Geometry<'a> {
 pub struct Frame<'a> {
     geometry: Geometry<'a>,
     shader: Shader<'a>,
+    tracer: Option<Tracer<'a>>,
 }
 
 impl<'a> Frame<'a> {
@@ -209,24 +214,36 @@ impl<'a> Frame<'a> {
         let has_lines =
             options.edges() != Edges::None || options.inspect.is_some() || !marks.is_empty() || !stage.lines.is_empty();
         let widest = stage.renderer.pens.widest();
+        let is_unseen = options.style() == Style::Wireframe || options.engine() != Engine::Raster && !has_lines;
         let request = Request {
             stage,
             camera: &shot.camera,
             viewport: &shot.viewport,
-            subject: if options.style() == Style::Wireframe { Subject::Nothing } else { Subject::Everything },
+            subject: if is_unseen { Subject::Nothing } else { Subject::Everything },
             uniform: shader.uniform,
             lines: has_lines.then_some(options.style() == Style::Wireframe || options.hidden == Some(Hidden::Dashed)),
             exact: false,
             apron: if has_lines { ((0.5 * widest + 0.5) * std::f32::consts::SQRT_2).ceil() as usize } else { 0 },
         };
-        Self { geometry: Geometry::new(stage, &request, marks), shader }
+        Self { geometry: Geometry::new(stage, &request, marks), tracer: Tracer::new(&shader, &shot.viewport), shader }
     }
 
-    /// Draws over the pixels of a band, whose rows are `width` long and hold the background.
-    pub fn draw(&self, number: usize, Scratch { band, resolver, ink }: &mut Scratch, pixels: &mut [u32], width: usize) {
+    /// Draws over the pixels of a band, whose rows are `width` long and hold the background. The path tracer calls
+    /// `row_done` as it goes.
+    pub fn draw(
+        &self,
+        number: usize,
+        Scratch { band, resolver, ink }: &mut Scratch,
+        pixels: &mut [u32],
+        width: usize,
+        row_done: &(dyn Fn() + Sync),
+    ) {
         let (shader, apron, renderer) = (&self.shader, self.geometry.apron, self.shader.stage.renderer);
         let shaded = renderer.options.style() == Style::Shaded;
         let behind = if renderer.options.hidden == Some(Hidden::Dashed) { Behind::Dashed } else { Behind::Removed };
+        if let Some(tracer) = &self.tracer {
+            tracer.draw(shader, &self.geometry.viewport, number, pixels, width, row_done);
+        }
         resolver.restart();
         self.geometry.for_each_tile(number, band, shaded, |band, bin, tile, window| {
             let (left, columns) = (tile.columns.start as usize, tile.columns.len());
@@ -249,12 +266,22 @@ impl<'a> Frame<'a> {
                 let (start, end) = touched
                     .fold((usize::MAX, 0), |(start, end), touched| (start.min(touched.start), end.max(touched.end)));
                 let (start, end) = (start.max(apron), end.min(apron + columns));
-                if shaded && start < end {
+                if shaded && start < end && renderer.options.engine() == Engine::Raster {
                     let row = Row { left: left + start - apron, top, index: index + apron, columns: start..end };
                     let out = &mut out[start - apron..end - apron];
                     match glass {
                         Some(_) => resolver.layered(shader, &mut band.surfaces, (layers, &band.opaque), &row, out),
                         None => resolver.opaque(shader, &mut band.surfaces, &band.opaque, &row, out),
+                    }
+                    if let Some(tracer) = &self.tracer {
+                        let is_traced =
+                            |&id: &u32| shader.stage.looks[band.surfaces[id as usize].source.look as usize].is_traced();
+                        let shows = |layer: &Layer, at: usize| {
+                            layer.ids[row.index * layer.stride + start + at].iter().any(is_traced)
+                        };
+                        tracer.draw_mirrors(shader, [row.left, top], out, |at| {
+                            layers.iter().chain([&band.opaque]).any(|layer| shows(layer, at))
+                        });
                     }
                 }
                 if !strokes.is_empty() {

@@ -119,11 +119,11 @@ impl Paint {
             }
             let color = |vertex: usize| Vec3::from(Color::from_bytes(mesh.colors[vertex]).linear().map(f64::from));
             detail.color = stage.shows_colors(mesh).then(|| planes(vertices.map(color)));
-            detail.gaps = stage.deviation.as_ref().filter(|_| body.materials.is_some()).map(|deviation| {
-                let gaps = deviation.gaps[body.number].get(triangle).copied().unwrap_or_default();
-                let factor = (body.placement.stretch() / deviation.largest) as f32;
-                (planes([Vec3::x(), Vec3::y(), Vec3::z()]), gaps.map(|gap| gap * factor))
-            });
+            detail.gaps = stage
+                .deviation
+                .as_ref()
+                .filter(|_| body.materials.is_some())
+                .map(|deviation| (planes([Vec3::x(), Vec3::y(), Vec3::z()]), deviation.shares(body, triangle)));
             let tangents = stage.tangents[body.number].get(3 * triangle..3 * triangle + 3);
             detail.tangent = tangents.filter(|_| look.normal_map.is_some()).map(|tangents| {
                 let turned = |[x, y, z, _]: [f32; 4]| {
@@ -233,6 +233,7 @@ fn light_corners<S: Simd>(simd: S, shader: &Shader, look: u32, positions: [Vec3;
     let [positions, normals] = [positions, normals]
         .map(|corners| [0, 1, 2].map(|axis| std::array::from_fn::<_, LANES, _>(|lane| corners[lane % 3][axis] as f32)));
     let finish = gather(&shader.stage.looks, u32x8::splat(simd, look)).0;
-    let light = shader.lighting.shade(Triple::load(simd, &positions, 0), Triple::load(simd, &normals, 0), &finish);
+    let (position, normal) = (Triple::load(simd, &positions, 0), Triple::load(simd, &normals, 0));
+    let light = shader.lighting.shade(position, normal, shader.lighting.reflection(position, normal), &finish, None);
     [0, 1, 2].map(|corner| Vec3::new(light.0[corner].into(), light.1[corner].into(), light.2[corner].into()))
 }

@@ -1,0 +1,328 @@
+//! All that gives light, for the engines that follow it from surface to surface.
+//!
+//! Light is found in two ways: a source is sampled and a ray tests whether it is hidden, or a scattered ray runs into
+//! it. Each way counts by the square of its density (Veach's power heuristic).
+
+use std::f32::consts::PI;
+
+use super::eye::Eye;
+use super::floor::Floor;
+use super::sampler::{Pair, in_triangle, pick, running_sums};
+use super::sky::{Sky, Softbox};
+use super::surface::{Side, Surface, transmittance};
+use crate::render::lighting::{Lamp, Lighting};
+use crate::render::rays::{Caster, Float3, Ray, largest};
+use crate::render::stage::Stage;
+use crate::scene::Camera;
+
+/// No source is sampled less than this share as often as the strongest, which may be hidden where it is not.
+const LEAST_SHARE: f32 = 0.1;
+
+enum Source {
+    Distant {
+        towards: Float3,
+        color: Float3,
+    },
+    Local(Local),
+    Key(Softbox),
+    Panorama,
+    /// All triangles that give off light.
+    Glow,
+}
+
+/// A point, spot or area light.
+#[derive(Clone, Copy)]
+struct Local {
+    at: Float3,
+    color: Float3,
+    /// For distances in space.
+    attenuation: [f32; 3],
+    cone: Option<(Float3, [f32; 2])>,
+    sides: Option<[Float3; 2]>,
+}
+
+impl Local {
+    fn new(lamp: &Lamp, [constant, linear, square]: [f32; 3], eye: &Eye) -> Self {
+        let (map, places) = (&eye.to_space, &lamp.places);
+        let (unit, moved) = (map.linear.column(0).norm(), |vector| map.linear * Float3::from(vector).cast());
+        let middle = (moved(places[0]) + moved(places[places.len() - 1])) / 2.0;
+        Self {
+            at: (middle + map.translation).cast(),
+            color: Float3::from(lamp.color) * places.len() as f32,
+            attenuation: [constant, (f64::from(linear) / unit) as f32, (f64::from(square) / (unit * unit)) as f32],
+            cone: lamp.cone.map(|(axis, cosines)| ((moved(axis) / unit).cast(), cosines)),
+            sides: lamp.sides.map(|sides| sides.map(|side| moved(side).cast())),
+        }
+    }
+
+    /// The irradiance that it gives from a direction and distance, and the density of an area's samples there.
+    #[inline]
+    fn arriving(&self, direction: Float3, distance: f32) -> (Float3, f32) {
+        let [constant, linear, square] = self.attenuation;
+        let share = self
+            .cone
+            .map_or(1.0, |(axis, [outer, inner])| ((-axis.dot(&direction) - outer) / (inner - outer)).clamp(0.0, 1.0));
+        let spread = |[across, up]: [Float3; 2]| distance * distance / (across.cross(&up).norm() * share);
+        let strength = PI * share / ((distance * square + linear) * distance + (constant + 1e-30));
+        (self.color * strength, self.sides.map_or(f32::INFINITY, spread))
+    }
+
+    /// How far along a ray an area light lies.
+    fn crossing(&self, ray: &Ray) -> Option<f32> {
+        let (sides, (axis, _)) = self.sides.zip(self.cone)?;
+        let distance = (self.at - ray.origin).dot(&axis) / ray.direction.dot(&axis);
+        let offset = ray.origin + ray.direction * distance - self.at;
+        let within = |side: &Float3| offset.dot(side).abs() <= 0.5 * side.dot(side);
+        (distance > 0.0 && ray.direction.dot(&axis) < 0.0 && sides.iter().all(within)).then_some(distance)
+    }
+}
+
+/// Light from a sample of a source, unless something is in its way.
+pub struct Arrival {
+    pub direction: Float3,
+    /// Where it comes from, unless that is far away.
+    place: Option<Float3>,
+    /// Its radiance over the density.
+    light: Float3,
+    /// Infinite for a source that no scattered ray can find.
+    density: f32,
+}
+
+impl Arrival {
+    /// Its light, where scattered rays go its way with a density.
+    #[inline]
+    pub fn light(&self, scattered: f32) -> Float3 {
+        self.light * share(self.density, scattered)
+    }
+
+    pub fn is_distant(&self) -> bool {
+        self.place.is_none()
+    }
+
+    /// The share of it that reaches the origin of a ray. With `through_glass`, glass lets it pass unbent.
+    #[inline]
+    pub fn reaches(&self, stage: &Stage, caster: &mut Caster, mut ray: Ray, through_glass: bool) -> Float3 {
+        if let Some(place) = self.place {
+            let offset = place - ray.origin;
+            let distance = offset.dot(&offset).sqrt();
+            (ray.direction, ray.far) = (offset * distance.recip(), distance * (1.0 - 1e-5) - ray.tie);
+        }
+        transmittance(stage, caster, ray, through_glass)
+    }
+}
+
+/// What a way of sampling with one density counts for beside a way with another.
+#[inline(always)]
+fn share(own: f32, other: f32) -> f32 {
+    let ratio = other / own;
+    if ratio > 0.0 { 1.0 / (1.0 + ratio * ratio) } else { 1.0 }
+}
+
+/// How a ray came to be scattered.
+#[derive(Clone, Copy)]
+pub struct Scattering {
+    /// Infinite after a mirror or glass, and from the eye.
+    pub density: f32,
+    /// How far it has gone since, through translucent surfaces.
+    pub gone: f32,
+}
+
+impl Scattering {
+    pub const SHARP: Self = Self { density: f32::INFINITY, gone: 0.0 };
+}
+
+pub struct Sources {
+    pub sky: Sky,
+    pub floor: Option<Floor>,
+    /// Each with its chance of being sampled, and the running sums of those.
+    list: Vec<(Source, f32)>,
+    sums: Vec<f32>,
+    /// The body and number of each glowing triangle, and the running sums of their power.
+    glowing: Vec<[u32; 2]>,
+    powers: Vec<f32>,
+    /// The density of samples on a glowing surface, for each unit of its brightness.
+    glow_density: f32,
+}
+
+impl Sources {
+    pub fn new(stage: &Stage, lighting: &Lighting, camera: &Camera) -> Self {
+        let world = &stage.scenery().world;
+        let (sky, eye) = (Sky::new(stage, lighting, camera), Eye::new(camera, world));
+        let centre: Float3 = world.to_space.point(stage.hull.bounds.centre()).cast();
+        let mut list: Vec<(Source, f32)> = sky.studio.iter().map(|studio| (Source::Key(studio[0]), 1.0)).collect();
+        for lamp in lighting.lamps.iter().filter(|_| !stage.renderer.options.light.is_empty()) {
+            let color = Float3::from(lamp.color);
+            list.push(match lamp.attenuation {
+                Some(attenuation) => {
+                    let local = Local::new(lamp, attenuation, &eye);
+                    let light = Local { cone: None, ..local }.arriving(centre, (local.at - centre).norm().max(0.3)).0;
+                    (Source::Local(local), light.mean() / PI)
+                }
+                None => {
+                    let towards = camera.rotation.transpose().cast() * Float3::from(lamp.places[0]);
+                    (Source::Distant { towards, color }, color.mean())
+                }
+            });
+        }
+        list.extend(sky.panorama.as_ref().map(|panorama| (Source::Panorama, panorama.strength)));
+        let (glowing, powers) = glowing(stage);
+        let power = powers.last().copied().unwrap_or(0.0);
+        list.push((Source::Glow, power / PI));
+        list.retain(|source| source.1 > 0.0);
+
+        let least = list.iter().fold(0.0, |most, source| source.1.max(most)) * LEAST_SHARE;
+        let total: f64 = list.iter().map(|source| f64::from(source.1.max(least))).sum();
+        list.iter_mut().for_each(|source| source.1 = (f64::from(source.1.max(least)) / total) as f32);
+        let sums = running_sums(list.iter().map(|source| source.1));
+        let glow_density =
+            list.iter().find(|source| matches!(source.0, Source::Glow)).map_or(0.0, |glow| glow.1 / power);
+        let mut sources = Self { sky, floor: None, list, sums, glowing, powers, glow_density };
+        sources.floor = stage.has_floor().then(|| Floor::new(stage, &sources, camera));
+        sources
+    }
+
+    /// Samples one source for a point.
+    #[inline]
+    pub fn sample(&self, stage: &Stage, point: Float3, [x, y]: Pair) -> Option<Arrival> {
+        let (index, x) = match self.list.len() {
+            0 => return None,
+            1 => (0, x),
+            _ => pick(&self.sums, x),
+        };
+        let towards = |place: Float3| {
+            let distance = (place - point).dot(&(place - point)).sqrt();
+            ((place - point) * distance.recip(), distance)
+        };
+        let (source, chance) = &self.list[index];
+        let (direction, place, light, density) = match source {
+            Source::Distant { towards, color } => (*towards, None, color * PI, f32::INFINITY),
+            Source::Local(local) => {
+                let place = local.sides.map_or(local.at, |[across, up]| local.at + across * (x - 0.5) + up * (y - 0.5));
+                let (direction, distance) = towards(place);
+                let (light, density) = local.arriving(direction, distance);
+                (direction, Some(place), light, density)
+            }
+            Source::Key(softbox) => {
+                let (direction, density) = (softbox.sample([x, y]), softbox.density());
+                (direction, None, softbox.radiance(direction) * density.recip(), density)
+            }
+            Source::Panorama => {
+                let panorama = self.sky.panorama.as_ref()?;
+                let direction = panorama.sample([x, y]);
+                let (radiance, density) = panorama.look_up(direction);
+                (direction, None, radiance * (self.shade(point, direction) / density), density)
+            }
+            Source::Glow => {
+                let (index, x) = pick(&self.powers, x);
+                let [body, triangle] = self.glowing[index];
+                let (place, facing, emission) =
+                    Side::new(stage, body, triangle, true).glow(stage, in_triangle([x, y]), point);
+                let (direction, distance) = towards(place);
+                let density = self.glow_density(emission, distance, facing.dot(&direction)) / chance;
+                (direction, Some(place), emission * density.recip(), density)
+            }
+        };
+        let light = light * chance.recip();
+        (light.sum() > 0.0 && light.sum() < f32::MAX).then_some(Arrival {
+            direction,
+            place,
+            light,
+            density: density * chance,
+        })
+    }
+
+    /// The light that a surface reflects from one sample of a source. `reflects` gives, for a direction, the share
+    /// that is reflected and the density of scattered rays.
+    #[inline]
+    pub fn direct(
+        &self,
+        stage: &Stage,
+        caster: &mut Caster,
+        surface: &Surface,
+        pair: Pair,
+        reflects: impl FnOnce(Float3) -> (Float3, f32),
+    ) -> Float3 {
+        let Some(arrival) = self.sample(stage, surface.point, pair) else { return Float3::zeros() };
+        let (reflected, scattered) = reflects(arrival.direction);
+        if largest(reflected) <= 0.0 {
+            return Float3::zeros();
+        }
+        // Scattered rays find their way through glass, but never to a light without size.
+        let left = arrival.reaches(stage, caster, surface.bounce(arrival.direction), arrival.density == f32::INFINITY);
+        arrival.light(scattered).component_mul(&reflected).component_mul(&left)
+    }
+
+    #[inline]
+    fn glow_density(&self, emission: Float3, distance: f32, cosine: f32) -> f32 {
+        self.glow_density * emission.mean() * distance * distance / cosine.abs()
+    }
+
+    /// The light of the surface that a ray meets at a distance.
+    #[inline]
+    pub fn glow(&self, ray: &Ray, distance: f32, surface: &Surface, how: Scattering) -> Float3 {
+        let emission = surface.emission();
+        if surface.look.emission == [0.0; 3] {
+            return emission;
+        }
+        emission
+            * share(how.density, self.glow_density(emission, how.gone + distance, surface.facing.dot(&ray.direction)))
+    }
+
+    /// The light of the area lights that a ray passes before a distance. They hide nothing.
+    #[inline]
+    pub fn passed(&self, ray: &Ray, before: f32, how: Scattering) -> Float3 {
+        let mut sum = Float3::zeros();
+        for (source, chance) in &self.list {
+            if let Source::Local(local) = source
+                && let Some(distance) = local.crossing(ray).filter(|&distance| distance < before)
+                && let (light, density) = local.arriving(ray.direction, how.gone + distance)
+                && density < f32::MAX
+            {
+                sum += light * (density * share(how.density, density * chance));
+            }
+        }
+        sum
+    }
+
+    /// The light that a ray finds when it leaves the scene.
+    #[inline]
+    pub fn escaped(&self, ray: &Ray, how: Scattering) -> Float3 {
+        let mut light = self.sky.even(ray.direction);
+        if let Some([key, ..]) = &self.sky.studio {
+            light += key.radiance(ray.direction) * share(how.density, key.density() * self.list[0].1);
+        }
+        if let Some(panorama) = &self.sky.panorama {
+            let chance = self.list.iter().find(|source| matches!(source.0, Source::Panorama)).map_or(0.0, |own| own.1);
+            let (radiance, density) = panorama.look_up(ray.direction);
+            light += radiance * share(how.density, density * chance);
+        }
+        light * self.shade(ray.origin, ray.direction)
+    }
+
+    /// The share of the light from a direction that the shadow on the floor leaves.
+    #[inline]
+    pub fn shade(&self, origin: Float3, direction: Float3) -> f32 {
+        match &self.floor {
+            Some(floor) if direction.z < -1e-6 => {
+                floor.light(origin + direction * ((floor.height - origin.z) / direction.z))
+            }
+            _ => 1.0,
+        }
+    }
+}
+
+/// The triangles that give off light, and the running sums of their area times their brightness.
+fn glowing(stage: &Stage) -> (Vec<[u32; 2]>, Vec<f32>) {
+    let (mut triangles, mut powers) = (Vec::new(), Vec::new());
+    for (number, body) in (0..).zip(stage.solids()).filter(|(_, body)| stage.has_glow(body)) {
+        for triangle in 0..body.part.mesh.triangles.len() {
+            let brightness = Float3::from(stage.looks[body.look(triangle) as usize].emission).mean();
+            let area = 0.5 * Side::new(stage, number, triangle as u32, true).spanned().norm() as f32;
+            if brightness * area > 0.0 {
+                triangles.push([number, triangle as u32]);
+                powers.push(brightness * area);
+            }
+        }
+    }
+    (triangles, running_sums(powers))
+}

@@ -1,7 +1,7 @@
 //! Exact CAD geometry to closed meshes and pictures.
 //!
-//! Data flows one way: [`formats`] reads a [`scene::Model`], [`tessellate`] turns its parts into meshes, and the
-//! resulting [`scene::Scene`] is drawn, written or measured.
+//! Data flows one way: [`formats`] or [`scene_file`] reads a [`scene::Model`], [`tessellate`] turns its parts
+//! into meshes, and the resulting [`scene::Scene`] is drawn, written or measured.
 
 /// Lets serde read types as the command line does, with `#[serde(try_from = "String")]`.
 macro_rules! from_text {
@@ -22,7 +22,10 @@ pub mod compare;
 pub mod formats;
 pub mod geom;
 pub mod mesh;
+mod modelling;
 mod parallel;
 pub mod render;
 pub mod scene;
+pub mod scene_file;
+mod settings;
 pub mod tessellate;

@@ -11,7 +11,9 @@ use std::ops::{Index, Range};
 use std::sync::Arc;
 
 pub use primitive::{Primitive, PrimitiveError};
+pub(crate) use primitive::{SIZES, SWEEPS};
 use rustc_hash::FxHashMap;
+pub(crate) use truck::surface as surface_from_truck;
 pub use truck::{UnsupportedGeometry, from_truck};
 
 use crate::geom::{CurveSpan, Forest, Interval, Surface, Vec2, Vec3};
@@ -237,7 +239,7 @@ impl Brep {
     }
 
     /// Makes one vertex of each set.
-    fn merge_vertices(&mut self, sets: &mut Forest) {
+    pub(crate) fn merge_vertices(&mut self, sets: &mut Forest) {
         for edge in &mut self.edges {
             edge.ends = edge.ends.map(|end| VertexId(sets.root(end.0 as usize) as u32));
         }

@@ -1,9 +1,12 @@
 //! The five primitives, and how they are spelt: `sphere:r=1.6`, `box:1,2,3`.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 /// Sizes in millimetres, from far below an atom to far above a planet. Their cubes are still ordinary numbers.
-const SIZES: std::ops::RangeInclusive<f64> = 1e-12..=1e12;
+pub const SIZES: RangeInclusive<f64> = 1e-12..=1e12;
+/// In degrees.
+pub const SWEEPS: RangeInclusive<f64> = 1e-3..=360.0;
 
 /// A simple solid. Sizes are in millimetres, and `sweep` is in degrees about Z from +X.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +44,15 @@ pub enum PrimitiveError {
     UnknownShape(String),
     #[error("{cause}; write it as {example}")]
     Malformed { cause: String, example: &'static str },
+}
+
+impl Primitive {
+    pub(crate) fn torus(radius: f64, tube: f64, sweep: f64) -> Result<Self, String> {
+        if tube >= radius {
+            return Err(format!("tube ({tube}) must be less than r ({radius}), or the torus runs into itself"));
+        }
+        Ok(Self::Torus { radius, tube, sweep })
+    }
 }
 
 impl FromStr for Primitive {
@@ -91,11 +103,7 @@ fn cylinder(items: &[&str]) -> Result<Primitive, String> {
 
 fn torus(items: &[&str]) -> Result<Primitive, String> {
     let [r, tube, turn] = values(items, ["r", "tube", "sweep"])?;
-    let (radius, tube) = (size("r", r)?, size("tube", tube)?);
-    if tube >= radius {
-        return Err(format!("tube ({tube}) must be less than r ({radius}), or the torus runs into itself"));
-    }
-    Ok(Primitive::Torus { radius, tube, sweep: sweep(turn)? })
+    Primitive::torus(size("r", r)?, size("tube", tube)?, sweep(turn)?)
 }
 
 /// The value given for each of the keys.
@@ -126,6 +134,6 @@ fn size(name: &str, text: Option<&str>) -> Result<f64, String> {
 
 fn sweep(text: Option<&str>) -> Result<f64, String> {
     let text = text.unwrap_or("360");
-    let degrees = text.parse().ok().filter(|degrees| (1e-3..=360.0).contains(degrees));
+    let degrees = text.parse().ok().filter(|degrees| SWEEPS.contains(degrees));
     degrees.ok_or_else(|| format!("sweep must be from 0.001 to 360 degrees, not '{text}'"))
 }

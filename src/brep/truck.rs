@@ -70,7 +70,7 @@ fn span(curve: &truck::Curve, placement: &Transform) -> Result<CurveSpan, String
 }
 
 /// The surface, and whether its normal is opposite to truck's.
-fn surface(surface: &truck::Surface) -> Result<(Surface, bool), String> {
+pub fn surface(surface: &truck::Surface) -> Result<(Surface, bool), String> {
     let (knots, degrees, (points, weights)) = match surface {
         truck::Surface::Plane(plane) => {
             let [u, v] = [plane.u_axis(), plane.v_axis()].map(|axis| Vec3::new(axis.x, axis.y, axis.z));

@@ -12,18 +12,26 @@ use super::job::{Job, Outcome};
 use super::output::{self, Staged};
 use super::plan::{Plan, Shard};
 use super::progress::Progress;
+use super::variants::{Cameras, Request};
+use super::watch::Watched;
 use super::{Status, counted, say};
+use crate::scene::Pattern;
 
 /// The inputs of a command, and how to go through them.
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Inputs {
-    /// Files, folders, shapes such as sphere:r=1.6, or - for standard input
+    /// Models, scenes, folders, shapes such as sphere:r=1.6, or - for standard input
     #[arg(value_name = "INPUT", required_unless_present = "inputs_from", help_heading = "Arguments")]
     paths: Vec<PathBuf>,
     /// Print the counts and the time of each stage
     #[arg(long, help_heading = "Running")]
     pub stats: bool,
+    /// Run again whenever an input, or a file that it names, changes
+    #[arg(long, help_heading = "Running")]
+    pub watch: bool,
+    #[arg(skip)]
+    watched: Watched,
     /// Take more inputs from a file or -, one per line or ended by NUL
     #[arg(long, value_name = "FILE", help_heading = "Batches")]
     inputs_from: Option<PathBuf>,
@@ -42,7 +50,7 @@ pub struct Inputs {
 
 /// Does `work` on each input, and returns the worst status. `templates` name the outputs.
 pub fn run(inputs: &Inputs, templates: &[PathBuf], work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
-    run_plan(inputs, &inputs.plan(templates)?, work)
+    run_plan(inputs, &inputs.plan(templates, None)?, work)
 }
 
 /// The same, for a command that needs to know its inputs first.
@@ -54,10 +62,11 @@ pub fn run_plan(inputs: &Inputs, plan: &Plan, work: impl Fn(&mut Job) -> Result<
     let share = plan.share();
     let run_job = |number: usize| {
         let mut job = Job::new(inputs, plan, share[number]);
-        if inputs.skip_up_to_date && is_up_to_date(plan, share[number]) {
+        if inputs.skip_up_to_date && is_up_to_date(plan, share[number], &inputs.read) {
             return job.skip();
         }
         let result = work(&mut job);
+        inputs.note(job.provenance.files.iter().map(PathBuf::as_path));
         job.finish(result)
     };
     let (mut tally, mut skipped) = ([0; 3], 0);
@@ -110,7 +119,21 @@ pub fn in_order<T: Send>(
 }
 
 impl Inputs {
-    pub fn plan<'a>(&self, templates: &'a [PathBuf]) -> Result<Plan<'a>> {
+    /// Runs a command once or, with `--watch`, after each change.
+    pub fn repeat(&self, run: impl Fn() -> Result<Status>) -> Result<Status> {
+        if self.watch { self.watched.repeat(run) } else { run() }
+    }
+
+    /// Notes files that the run reads, for `--watch`.
+    pub fn note<'a>(&self, files: impl IntoIterator<Item = &'a Path>) {
+        if self.watch {
+            self.watched.add(files);
+        }
+    }
+
+    /// `cameras` is `None` for a command that draws nothing.
+    pub fn plan<'a>(&'a self, templates: &'a [PathBuf], cameras: Option<&'a Cameras>) -> Result<Plan<'a>> {
+        self.note(self.inputs_from.as_deref());
         let mut paths = self.paths.clone();
         if let Some(list) = &self.inputs_from {
             let text = read_bytes(list).and_then(|bytes| Ok(String::from_utf8(bytes)?));
@@ -119,15 +142,24 @@ impl Inputs {
             let lines = text.trim_start_matches('\u{feff}').split(ends);
             paths.extend(lines.filter(|line| !line.trim().is_empty()).map(PathBuf::from));
         }
-        Plan::new(paths, templates, self.shard)
+        Plan::new(paths, &Request { read: &self.read, templates, cameras }, self.shard, |file| self.note([file]))
     }
 }
 
-/// Whether all outputs of an entry were written after it was, as `make` judges.
-fn is_up_to_date(plan: &Plan, index: usize) -> bool {
+/// Whether all outputs of an entry were written after all that it reads, as `make` judges.
+fn is_up_to_date(plan: &Plan, index: usize, read: &ReadOptions) -> bool {
     let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     let entry = &plan.entries[index];
-    let Some(input) = modified(&entry.path) else { return false };
+    // Only its name tells with which values an output was made.
+    let is_named =
+        |name: &str| plan.templates.iter().all(|template| template.to_string_lossy().contains(&format!("{{{name}}}")));
+    if entry.take().is_some() && !read.define.iter().all(|define| is_named(define.name())) {
+        return false;
+    }
+    let is_built_in =
+        |file: &Path| !file.exists() && file.to_string_lossy().parse::<Pattern>().is_ok() && file != &*entry.path;
+    let times: Option<Vec<_>> = entry.files().filter(|file| !is_built_in(file)).map(modified).collect();
+    let Some(input) = times.and_then(|times| times.into_iter().max()) else { return false };
     let fresh = plan.known_outputs(entry).filter(|output| modified(output).is_some_and(|output| output > input));
     !plan.templates.is_empty() && fresh.count() == plan.templates.len()
 }

@@ -20,7 +20,7 @@ use crate::scene::{Color, Instance, MeshOptions, Needs, Node, Scene, Texture, Uv
 /// Writes a model as STL, OBJ, PLY, glTF, GLB or 3MF. A closed solid gives a closed mesh.
 #[derive(Args)]
 pub struct Convert {
-    /// A file to write, or - for standard output; may repeat, and may hold {stem}, {dir} and {part}
+    /// A file to write, or - for standard output; may repeat, and may hold {stem}, {dir}, {part} and a scene's parameters
     #[arg(short, long, value_name = "FILE", required = true)]
     output: Vec<PathBuf>,
     /// The format of outputs whose name does not say: stl, obj, ply, gltf, glb or 3mf
@@ -50,6 +50,11 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(&self) -> Result<Status> {
+        self.inputs.repeat(|| self.convert())
+    }
+
+    fn convert(&self) -> Result<Status> {
+        self.inputs.note(self.texture.as_deref());
         self.mesh.check()?;
         ensure!(self.mesh.normals.len() <= 1, "a mesh file holds one kind of normals; a list is for `render`");
         let formats: Vec<Format> = self.output.iter().map(|path| self.format_of(path)).collect::<Result<_>>()?;
@@ -63,12 +68,15 @@ impl Convert {
         ensure!(holds_maps || self.bake_normals.is_none(), "--bake-normals needs an OBJ or glTF output");
         ensure!(needs.uvs || self.texture.is_none(), "--texture needs an OBJ, PLY or glTF output");
         let texture = self.texture.as_deref().map(|path| load_texture("texture", path)).transpose()?.map(Arc::new);
-        let meshing =
-            MeshOptions { uv: self.bake_normals.map_or(self.mesh.uv, |_| Some(UvMode::Unfold)), ..self.mesh.clone() };
+        // A baked map needs its atlas as it is, whatever a scene says.
+        let (uv_origin, ones) = (Some([0.0; 2]), Some([1.0; 2]));
+        let atlas =
+            MeshOptions { uv: Some(UvMode::Unfold), uv_origin, uv_repeat: ones, uv_scale: ones, ..self.mesh.clone() };
+        let meshing = if self.bake_normals.is_some() { &atlas } else { &self.mesh };
         batch::run(&self.inputs, &self.output, |job| {
             let model = job.read()?;
             job.provenance.files.extend(self.texture.clone());
-            let mut scene = job.mesh(model, &meshing, needs.clone())?;
+            let mut scene = job.mesh(model, meshing, needs.clone())?;
             self.repaint(&mut scene, texture.as_ref());
             self.bake_normals.into_iter().try_for_each(|size| job.time("bake", || scene.bake_normals(size)))?;
             if self.recenter {
@@ -126,8 +134,9 @@ fn for_each_part(scene: &mut Scene, mut take: impl FnMut(&str, &Scene) -> Result
     let mut names = UniqueNames::default();
     for instance in distinct.firsts.iter().map(|&first| &instances[first as usize]) {
         let part = std::mem::take(&mut scene.parts[instance.part]);
-        let name = names.take(&file_name(&part.name));
-        alone.nodes = vec![Node { name: part.name.as_str().into(), parent: None }];
+        let own = scene.name_of(instance, &part);
+        let name = names.take(&file_name(own));
+        alone.nodes = vec![Node { name: own.into(), parent: None }];
         alone.instances = vec![Instance { part: 0, node: 0, ..instance.clone() }];
         alone.parts = vec![part];
         if alone.triangle_count() > 0 {

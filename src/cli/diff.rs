@@ -71,10 +71,10 @@ impl Diff {
             "--max-distance must be 0 or more"
         );
         ensure!(!(is_pipe(&self.a) && is_pipe(&self.b)), "only one side can come from standard input");
-        if let Some(path) = &self.output {
-            image_format(path)?;
-            let replaces = |input: &PathBuf| !is_pipe(path) && identity(input) == identity(path);
-            ensure!(!replaces(&self.a) && !replaces(&self.b), "{}: an output may not replace an input", path.display());
+        self.output.iter().try_for_each(|path| image_format(path).map(drop))?;
+        self.spare([&self.a, &self.b])?;
+        if !self.read.is_scene(&self.a) && !self.read.is_scene(&self.b) {
+            self.read.refuse_defines()?;
         }
         let verdict = if self.a == Path::new(NO_FILE) || self.b == Path::new(NO_FILE) {
             let text = if self.a == Path::new(NO_FILE) { "different: added\n" } else { "different: deleted\n" };
@@ -100,6 +100,14 @@ impl Diff {
         Ok(if verdict.equal { Status::Fine } else { Status::Unmet })
     }
 
+    /// Refuses a picture that would replace one of some inputs.
+    fn spare<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        let Some(path) = self.output.as_ref().filter(|path| !is_pipe(path)) else { return Ok(()) };
+        let replaces = inputs.into_iter().any(|input| identity(input) == identity(path));
+        ensure!(!replaces, "{}: an output may not replace an input", path.display());
+        Ok(())
+    }
+
     /// One side, and the lines of its warnings.
     fn load(&self, path: &Path) -> Result<(Side, String)> {
         let model = if Format::of_path(path).is_none() && (is_pipe(path) || path.exists()) {
@@ -111,6 +119,7 @@ impl Diff {
         } else {
             self.read.read(path)?
         };
+        self.spare(&model.provenance.files)?;
         let mut warnings = model.provenance.warnings.clone();
         let drawn = self.output.is_some();
         let scene = model.mesh(&self.mesh, &Needs { normals: drawn, edges: drawn, ..Needs::default() })?;

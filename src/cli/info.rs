@@ -5,6 +5,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::batch::{self, Inputs};
+use super::job::Params;
 use super::{Status, counted, json_line};
 use crate::mesh::{Buckets, Distinct};
 use crate::scene::{MeshOptions, Needs, Provenance, Scene, Summary};
@@ -32,6 +33,8 @@ enum Check {
 #[derive(Serialize)]
 struct Json<'a> {
     input: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    params: Option<Params>,
     #[serde(flatten)]
     summary: &'a Summary,
     units: &'a [String],
@@ -50,16 +53,20 @@ struct Branch {
 impl Info {
     pub fn run(&self) -> Result<Status> {
         self.mesh.check()?;
+        self.inputs.repeat(|| self.measure())
+    }
+
+    fn measure(&self) -> Result<Status> {
         batch::run(&self.inputs, &[], |job| {
             let model = job.read()?;
             let scene = job.mesh(model, &self.mesh, Needs::default())?;
             let (summary, tree) = (job.summary(&scene), tree(&scene));
-            let (input, provenance) = (job.input().to_string_lossy(), &job.provenance);
+            let (input, provenance) = (job.entry().path.to_string_lossy(), &job.provenance);
             let text = if self.json {
                 let (units, system) = (&provenance.units, provenance.system.as_deref());
-                json_line(&Json { input: &input, summary: &summary, units, system, tree: &tree })
+                json_line(&Json { input: &input, params: job.params(), summary: &summary, units, system, tree: &tree })
             } else if job.in_batch() {
-                format!("{input}\n{}\n", table(&summary, provenance, &tree))
+                format!("{}\n{}\n", job.entry().name(), table(&summary, provenance, &tree))
             } else {
                 // Without the path, the text depends on the file's content alone, as a textconv's should.
                 table(&summary, provenance, &tree)

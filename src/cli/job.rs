@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::batch::Inputs;
 use super::output::{Staged, identity, is_pipe};
-use super::plan::Plan;
+use super::plan::{Entry, Plan};
 use super::progress::Progress;
+use super::variants::Take;
 use super::{Status, counted, error_line};
 use crate::formats::Sink;
 use crate::scene::{MeshOptions, Model, Needs, Provenance, Scene, Summary};
@@ -39,9 +40,16 @@ pub struct Outcome {
     pub record: String,
 }
 
+/// The values of a scene's parameters.
+pub type Params = serde_json::Map<String, serde_json::Value>;
+
 #[derive(Serialize)]
 struct Record<'a> {
     input: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    params: Option<Params>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    camera: Option<&'a str>,
     ok: bool,
     error: Option<String>,
     skipped: bool,
@@ -63,8 +71,14 @@ impl<'a> Job<'a> {
         self.index
     }
 
-    pub fn input(&self) -> &'a Path {
-        &self.plan.entries[self.index].path
+    pub fn entry(&self) -> &'a Entry {
+        &self.plan.entries[self.index]
+    }
+
+    /// `None` unless the input is a scene.
+    pub fn params(&self) -> Option<Params> {
+        let Take { scene, variant, .. } = self.entry().take()?;
+        Some(scene.params().iter().map(|name| (name.clone(), scene.value(variant, name).into())).collect())
     }
 
     /// Whether it is one of several inputs, or was found in a folder.
@@ -79,12 +93,12 @@ impl<'a> Job<'a> {
 
     /// The same, with a name for `{part}`.
     pub fn part_output(&self, template: usize, part: &str) -> PathBuf {
-        self.plan.entries[self.index].output(&self.plan.templates[template], part)
+        self.entry().output(&self.plan.templates[template], part)
     }
 
     pub fn read(&mut self) -> Result<Model> {
-        let (options, input) = (&self.inputs.read, self.input());
-        let model = self.time("read", || options.read(input))?;
+        let (options, entry) = (&self.inputs.read, self.entry());
+        let model = self.time("read", || options.read_entry(entry))?;
         self.provenance = model.provenance.clone();
         Ok(model)
     }
@@ -126,8 +140,7 @@ impl<'a> Job<'a> {
 
     /// Writes an output, which takes its place when the whole job has succeeded.
     pub fn write<T>(&mut self, path: &Path, write: impl FnOnce(&mut Sink) -> Result<T>) -> Result<T> {
-        let entry = &self.plan.entries[self.index];
-        if !self.plan.known_outputs(entry).any(|claimed| claimed == path) {
+        if !self.plan.known_outputs(self.entry()).any(|claimed| claimed == path) {
             self.plan.claim(self.index, path)?;
         }
         let replaces = |file: &PathBuf| !is_pipe(path) && identity(file) == identity(path);
@@ -144,12 +157,12 @@ impl<'a> Job<'a> {
 
     /// Adds a line about this input to standard error.
     pub fn remark(&mut self, text: &str) {
-        self.outcome.stderr += &format!("{}: {text}\n", self.input().display());
+        self.outcome.stderr += &format!("{}: {text}\n", self.entry().name());
     }
 
     /// Frees a value, unless the process is about to end and free it faster.
     pub fn discard<T>(&self, value: T) {
-        if !self.in_batch() {
+        if !self.in_batch() && !self.inputs.watch {
             std::mem::forget(value);
         }
     }
@@ -164,10 +177,12 @@ impl<'a> Job<'a> {
     pub fn finish(mut self, result: Result<Status>) -> Outcome {
         let staged = std::mem::take(&mut self.staged);
         let result = result.and_then(|status| staged.into_iter().try_for_each(Staged::commit).map(|()| status));
-        let input = self.input().to_string_lossy();
+        let (entry, input) = (self.entry(), self.entry().name());
         if self.inputs.report.is_some() {
             let record = Record {
-                input: &input,
+                input: &entry.path.to_string_lossy(),
+                params: self.params(),
+                camera: entry.take().and_then(|take| take.shot.as_ref()?.camera.as_deref()),
                 ok: matches!(result, Ok(Status::Fine)),
                 error: result.as_ref().err().map(|error| format!("{error:#}")),
                 skipped: self.outcome.skipped,
@@ -183,7 +198,7 @@ impl<'a> Job<'a> {
             self.remark(&self.stats());
         }
         self.outcome.status = result.unwrap_or_else(|error| {
-            self.outcome.stderr += &error_line(&error.context(input.into_owned()));
+            self.outcome.stderr += &error_line(&error.context(input));
             Status::Failed
         });
         self.outcome

@@ -11,10 +11,13 @@ mod output;
 mod plan;
 mod progress;
 mod render;
+mod schema;
 mod sheet;
 mod test;
 mod textures;
 mod threads;
+mod variants;
+mod watch;
 
 use std::io::Write;
 use std::num::NonZeroU16;
@@ -27,6 +30,7 @@ Examples:
   facetry render bracket.step -o bracket.png
   facetry convert bracket.step -o bracket.stl --tolerance 0.05
   facetry convert parts/ -o 'out/{dir}/{stem}.obj' --report run.jsonl
+  facetry render flange.toml -D bolts=4..8 -o 'flange-{bolts}.png'
   facetry info sphere:r=1.6 --json
   facetry diff old.step new.step -o change.png
   facetry test goldens/facetry.toml";
@@ -60,6 +64,8 @@ enum Command {
     Sheet(Box<sheet::Sheet>),
     /// List the built-in textures
     Textures(textures::Textures),
+    /// Print the JSON Schema of scene files
+    Schema(schema::Schema),
 }
 
 /// How a command ended, from best to worst. The numbers are those of diff(1).
@@ -82,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Test(command) => command.run(),
         Command::Sheet(command) => command.run(),
         Command::Textures(command) => command.run(),
+        Command::Schema(command) => command.run(),
     });
     let status = result.unwrap_or_else(|error| {
         say(&error_line(&error));

@@ -11,38 +11,88 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
 
 use super::output::{identity, is_pipe};
+use super::variants::{Request, Staging, Take};
 use crate::formats::Format;
+use crate::scene_file::{SceneFile, Shot};
 
 /// Stands for a part's name in the name of an output, which is then known only once the input is read.
 pub const PART: &str = "{part}";
+pub const VIEW: &str = "{view}";
+pub const CAMERA: &str = "{camera}";
 
-/// One input.
+/// One input or, of a scene, one of its takes.
 pub struct Entry {
     pub path: Box<Path>,
     /// How many folders below the one that was given it was found; `None` where it was named itself.
     depth: Option<u16>,
+    /// `None` unless it is a scene.
+    pub staging: Option<Box<Staging>>,
 }
 
 impl Entry {
     pub fn named(path: PathBuf) -> Self {
-        Self { path: path.into(), depth: None }
+        Self { path: path.into(), depth: None, staging: None }
+    }
+
+    pub fn staged(&self, staging: Staging) -> Self {
+        Self { path: self.path.clone(), depth: self.depth, staging: Some(staging.into()) }
+    }
+
+    pub fn take(&self) -> Option<&Take> {
+        if let Some(Staging::Ready(take)) = self.staging.as_deref() { Some(take) } else { None }
+    }
+
+    /// What its scene says of its picture.
+    pub fn shot(&self) -> Option<&Shot> {
+        self.take()?.shot.as_ref()
+    }
+
+    /// Whether it is a scene that is already known to fail.
+    pub fn is_broken(&self) -> bool {
+        self.staging.is_some() && self.take().is_none()
+    }
+
+    /// The files that it is known to read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&*self.path].into_iter().chain(self.staging.iter().flat_map(|staging| staging.files()).map(PathBuf::as_path))
+    }
+
+    /// Its path, for messages.
+    pub fn name(&self) -> String {
+        self.labelled(self.path.to_string_lossy().into_owned())
+    }
+
+    fn labelled(&self, name: String) -> String {
+        self.take()
+            .filter(|take| !take.label.is_empty())
+            .map_or(name.clone(), |take| format!("{name} ({})", take.label))
     }
 
     /// Its path from the folder that was given, or else its file's name.
     pub fn short_name(&self) -> String {
-        self.dir().iter().chain(self.path.file_name()).map(OsStr::to_string_lossy).collect::<Vec<_>>().join("/")
+        let dir = self.dir();
+        self.labelled(dir.iter().chain(self.path.file_name()).map(OsStr::to_string_lossy).collect::<Vec<_>>().join("/"))
     }
 
     /// The output that a template names for this input.
     pub fn output(&self, template: &Path, part: &str) -> PathBuf {
         let Some(mut rest) = template.to_str().filter(|text| text.contains('{')) else { return template.to_owned() };
         let dir = self.dir();
-        let values = [("{stem}", self.stem()), ("{dir}", dir.as_os_str()), (PART, part.as_ref())];
+        let value = |name: &str| -> Option<OsString> {
+            Some(match (name, self.take().and_then(|take| take.value(name))) {
+                ("{stem}", _) => self.stem().into(),
+                ("{dir}", _) => dir.clone().into(),
+                (PART, _) => part.into(),
+                (VIEW, None) => "iso".into(),
+                (CAMERA, None) => "default".into(),
+                (_, value) => value?.into(),
+            })
+        };
         let mut filled = OsString::new();
         while let Some(brace) = rest.find('{') {
-            let (name, value) =
-                values.into_iter().find(|(name, _)| rest[brace..].starts_with(name)).unwrap_or(("{", "{".as_ref()));
-            filled.extend([rest[..brace].as_ref(), value]);
+            let name = rest[brace..].split_inclusive('}').next().filter(|name| name.ends_with('}'));
+            let (name, value) = name.and_then(|name| Some((name, value(name)?))).unwrap_or(("{", "{".into()));
+            filled.extend([rest[..brace].as_ref(), value.as_os_str()]);
             rest = &rest[brace + name.len()..];
         }
         filled.push(rest);
@@ -54,7 +104,13 @@ impl Entry {
         match self.path.file_name() {
             _ if is_pipe(&self.path) => "stdin".as_ref(),
             // The dot of `sphere:r=1.6` starts no extension.
-            Some(name) if Format::of_path(&self.path).is_none() && name.as_encoded_bytes().contains(&b':') => name,
+            Some(name)
+                if Format::of_path(&self.path).is_none()
+                    && self.staging.is_none()
+                    && name.as_encoded_bytes().contains(&b':') =>
+            {
+                name
+            }
             _ => self.path.file_stem().unwrap_or_default(),
         }
     }
@@ -99,7 +155,7 @@ impl Shard {
 pub struct Plan<'a> {
     pub entries: Vec<Entry>,
     pub templates: &'a [PathBuf],
-    /// Whether several inputs or a folder were given.
+    /// Whether several inputs or a folder were given, or a scene has several takes.
     pub is_batch: bool,
     inputs: FxHashSet<Key>,
     /// For each output, the entry that writes it.
@@ -116,21 +172,30 @@ fn key(path: &Path) -> Key {
 
 impl<'a> Plan<'a> {
     /// Searches the folders among the inputs, and checks that no output would replace an input or another output.
-    pub fn new(inputs: Vec<PathBuf>, templates: &'a [PathBuf], shard: Option<Shard>) -> Result<Self> {
-        let (mut entries, mut is_batch) = (Vec::new(), inputs.len() != 1);
+    /// `found` is told of the files that the run is known to read, even where the plan then fails.
+    pub fn new(
+        inputs: Vec<PathBuf>,
+        request: &Request<'a>,
+        shard: Option<Shard>,
+        found: impl Fn(&Path),
+    ) -> Result<Self> {
+        let (mut entries, mut is_batch, templates) = (Vec::new(), inputs.len() != 1, request.templates);
         for input in inputs {
             if input.is_dir() {
                 is_batch = true;
-                entries.append(&mut search(&input)?);
+                entries.append(&mut search(&input, false)?);
             } else {
                 entries.push(Entry::named(input));
             }
         }
+        let entries = request.expand(entries)?;
         let mut plan =
             Self { entries, templates, is_batch, inputs: FxHashSet::default(), writers: Mutex::default(), shard };
         plan.leave_out_own_outputs();
-        let files = plan.entries.iter().filter(|entry| !is_pipe(&entry.path));
-        plan.inputs = files.map(|entry| key(&entry.path)).collect();
+        plan.is_batch |= plan.entries.len() > 1;
+        let files: FxHashSet<&Path> = plan.entries.iter().flat_map(Entry::files).collect();
+        files.iter().for_each(|file| found(file));
+        plan.inputs = files.into_iter().filter(|file| !is_pipe(file)).map(key).collect();
         for template in templates {
             let is_fixed = ["{stem}", "{dir}"].iter().all(|name| !template.to_string_lossy().contains(name));
             let advice = "several inputs or a folder need an output template, as in -o 'out/{dir}/{stem}.ext'";
@@ -151,7 +216,10 @@ impl<'a> Plan<'a> {
 
     /// The outputs of an entry whose names do not depend on its content.
     pub fn known_outputs(&self, entry: &Entry) -> impl Iterator<Item = PathBuf> {
-        self.templates.iter().filter(|template| !is_per_part(template)).map(|template| entry.output(template, ""))
+        self.templates
+            .iter()
+            .filter(|template| !is_per_part(template) && !entry.is_broken())
+            .map(|template| entry.output(template, ""))
     }
 
     /// Reserves a file for the run as a whole to write.
@@ -165,9 +233,7 @@ impl<'a> Plan<'a> {
         ensure!(!self.inputs.contains(&key), "{}: an output may not replace an input", output.display());
         let writer = *self.writers.lock().expect("no panic under the lock").entry(key).or_insert(index as u32) as usize;
         if writer != index {
-            let name = |index: usize| {
-                self.entries.get(index).map_or("the run itself".into(), |entry| entry.path.to_string_lossy())
-            };
+            let name = |index: usize| self.entries.get(index).map_or("the run itself".into(), Entry::name);
             bail!("{} and {} would both write {}", name(writer), name(index), output.display());
         }
         Ok(())
@@ -210,14 +276,15 @@ pub fn is_per_part(template: &Path) -> bool {
 }
 
 /// The model files at any depth of a folder, in the order of their names. Hidden ones are left out.
-pub fn search(folder: &Path) -> Result<Vec<Entry>> {
+pub fn search(folder: &Path, with_scenes: bool) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let is_hidden =
         |found: &walkdir::DirEntry| found.depth() > 0 && found.file_name().as_encoded_bytes().starts_with(b".");
     for found in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|found| !is_hidden(found)) {
         let found = found.with_context(|| format!("cannot search {}", folder.display()))?;
-        if !found.file_type().is_dir() && Format::of_path(found.path()).is_some() {
-            entries.push(Entry { depth: Some(found.depth() as u16 - 1), path: found.into_path().into() });
+        let is_wanted = Format::of_path(found.path()).is_some() || with_scenes && SceneFile::is_scene(found.path());
+        if !found.file_type().is_dir() && is_wanted {
+            entries.push(Entry { depth: Some(found.depth() as u16 - 1), ..Entry::named(found.into_path()) });
         }
     }
     entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));

@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::Status;
 use super::batch::{self, Inputs};
 use super::input::value_names;
-use super::plan::PART;
+use super::plan::{PART, VIEW};
 use super::progress::Progress;
+use super::variants::Cameras;
 use crate::render::{Format, Options, Renderer, Style};
 use crate::scene::{MeshOptions, Model};
-
-pub const VIEW: &str = "{view}";
 
 /// Draws a model as a picture, a line drawing or an animation, with no GPU or display.
 #[derive(Args)]
 pub struct Render {
-    /// A .png, .jpg, .svg, .gif or .apng file, or - for standard output; may repeat, and may hold {stem}, {dir} and {view}
+    /// A .png, .jpg, .svg, .gif or .apng file, or - for standard output; may repeat, and may hold {stem}, {dir}, {view}, {camera} and a scene's parameters
     #[arg(short, long, value_name = "FILE", required = true)]
     output: Vec<PathBuf>,
     /// The format of outputs whose name does not say
@@ -26,6 +25,8 @@ pub struct Render {
     format: Option<Format>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    cameras: Cameras,
     #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
@@ -35,33 +36,44 @@ pub struct Render {
 impl Render {
     pub fn run(&self) -> Result<Status> {
         self.mesh.check()?;
+        if let Some(path) = self.output.iter().find(|path| path.to_string_lossy().contains(PART)) {
+            bail!("{}: only convert writes a file for each {PART}; use --only", path.display());
+        }
+        self.inputs.repeat(|| self.draw())
+    }
+
+    fn draw(&self) -> Result<Status> {
+        self.inputs.note(self.options.images().map(PathBuf::as_path));
         let (templates, options): (Vec<PathBuf>, Vec<Options>) =
             self.output.iter().flat_map(|path| per_view(path, &self.options)).unzip();
-        let prepare = |(path, mut options): (&PathBuf, Options)| {
-            ensure!(
-                !path.to_string_lossy().contains(PART),
-                "{}: only convert writes a file for each {PART}; use --only",
-                path.display()
-            );
-            let format = self.format_of(path)?;
-            if format == Format::Svg {
+        let formats: Vec<Format> = templates.iter().map(|path| self.format_of(path)).collect::<Result<_>>()?;
+        let plan = self.inputs.plan(&templates, Some(&self.cameras))?;
+        let prepare = |template: usize, mut options: Options| {
+            if formats[template] == Format::Svg {
                 options.style.get_or_insert(Style::HiddenLine);
             }
             let renderer = Renderer::new(&options)?;
-            renderer.check(format).with_context(|| path.display().to_string())?;
-            Ok((renderer, format))
+            renderer.check(formats[template]).with_context(|| templates[template].display().to_string())?;
+            Ok(renderer)
         };
-        let targets: Vec<(Renderer, Format)> = templates.iter().zip(options).map(prepare).collect::<Result<_>>()?;
-        batch::run(&self.inputs, &templates, |job| {
-            let models: std::iter::RepeatN<Model> = std::iter::repeat_n(job.read()?, targets.len());
+        // Options that need a scene's to make sense are no error where every input has some.
+        let is_shared = plan.entries.iter().any(|entry| !entry.is_broken() && entry.shot().is_none());
+        let shared = options.iter().cloned().enumerate().filter(|_| is_shared);
+        let shared: Vec<Renderer> =
+            shared.map(|(template, options)| prepare(template, options)).collect::<Result<_>>()?;
+        batch::run_plan(&self.inputs, &plan, |job| {
+            let models: std::iter::RepeatN<Model> = std::iter::repeat_n(job.read()?, templates.len());
             job.provenance.files.extend(self.options.images().cloned());
-            for (template, (model, (renderer, format))) in models.zip(&targets).enumerate() {
-                let panels =
-                    renderer.mesh(model, &self.mesh, |model, options, needs| job.mesh(model, options, needs))?;
+            for (template, model) in models.enumerate() {
+                let own = job.entry().shot().map(|shot| shot.under(&options[template], &self.mesh));
+                let own_renderer = own.as_ref().map(|own| prepare(template, own.render.clone())).transpose()?;
+                let renderer = own_renderer.as_ref().unwrap_or_else(|| &shared[template]);
+                let meshing = own.as_ref().map_or(&self.mesh, |own| &own.mesh);
+                let panels = renderer.mesh(model, meshing, |model, options, needs| job.mesh(model, options, needs))?;
                 let picture = job.time("frame", || renderer.compose(&panels))?;
                 let progress = Progress::new("bands", !job.in_batch());
                 job.write(&job.output(template), |out| {
-                    Ok(picture.write_with_progress(*format, out, &|bands| progress.step(bands))?)
+                    Ok(picture.write_with_progress(formats[template], out, &|bands| progress.step(bands))?)
                 })?;
                 drop(picture);
                 job.discard(panels);
@@ -81,14 +93,11 @@ impl Render {
     }
 }
 
-/// An output with its options or, where its name holds `{view}`, one for each view.
+/// An output with its options or, where its name holds `{view}`, one for each view that is given.
 pub fn per_view(path: &Path, options: &Options) -> Vec<(PathBuf, Options)> {
-    let Some(name) = path.to_str().filter(|name| name.contains(VIEW)) else {
+    let Some(name) = path.to_str().filter(|name| name.contains(VIEW) && !options.view.is_empty()) else {
         return vec![(path.into(), options.clone())];
     };
-    if options.view.is_empty() {
-        return vec![(name.replace(VIEW, "iso").into(), options.clone())];
-    }
     // Not every file system takes a colon.
     let named = |&view| {
         (

@@ -12,6 +12,7 @@ use super::Status;
 use super::batch::{self, Inputs};
 use super::images::{Grid, image_format, save_image};
 use super::job::Job;
+use super::variants::Cameras;
 use crate::render::{Options, Renderer, Size};
 use crate::scene::MeshOptions;
 
@@ -32,6 +33,8 @@ pub struct Sheet {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
+    cameras: Cameras,
+    #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
     inputs: Inputs,
@@ -41,9 +44,15 @@ impl Sheet {
     pub fn run(&self) -> Result<Status> {
         self.mesh.check()?;
         image_format(&self.output)?;
+        self.inputs.repeat(|| self.draw_all())
+    }
+
+    fn draw_all(&self) -> Result<Status> {
+        self.inputs.note(self.options.images().map(PathBuf::as_path));
         let tile = self.options.size.unwrap_or(TILE);
-        let renderer = Renderer::new(&Options { size: Some(tile), ..self.options.clone() })?;
-        let plan = self.inputs.plan(&[])?;
+        let options = Options { size: Some(tile), ..self.options.clone() };
+        let renderer = Renderer::new(&options)?;
+        let plan = self.inputs.plan(&[], Some(&self.cameras))?;
         plan.claim_for_run(&self.output)?;
         let share = plan.share();
         let square = (share.len() as f64).sqrt().ceil() as u32;
@@ -56,7 +65,7 @@ impl Sheet {
 
         let grid = Mutex::new(Grid::new(tile.0, columns, share.len()));
         let status = batch::run_plan(&self.inputs, &plan, |job| {
-            let (image, name) = (self.draw(job, &renderer), plan.entries[job.index()].short_name());
+            let (image, name) = (self.draw(job, &renderer, &options), job.entry().short_name());
             let (number, mut grid) =
                 (share.partition_point(|&index| index < job.index()), grid.lock().expect("no panic under the lock"));
             match &image {
@@ -69,9 +78,13 @@ impl Sheet {
         Ok(status)
     }
 
-    fn draw(&self, job: &mut Job, renderer: &Renderer) -> Result<RgbaImage> {
+    fn draw(&self, job: &mut Job, shared: &Renderer, options: &Options) -> Result<RgbaImage> {
         let model = job.read()?;
-        let panels = renderer.mesh(model, &self.mesh, |model, options, needs| job.mesh(model, options, needs))?;
+        let own = job.entry().shot().map(|shot| shot.under(options, &self.mesh));
+        let own_renderer = own.as_ref().map(|own| Renderer::new(&own.render)).transpose()?;
+        let (renderer, meshing) =
+            (own_renderer.as_ref().unwrap_or(shared), own.as_ref().map_or(&self.mesh, |own| &own.mesh));
+        let panels = renderer.mesh(model, meshing, |model, options, needs| job.mesh(model, options, needs))?;
         job.time("draw", || Ok(renderer.compose(&panels)?.image()))
     }
 }

@@ -25,7 +25,7 @@ impl ReadError {
 }
 
 /// The number, from 1, of the line that holds a byte of a text, whichever way its lines end.
-pub(super) fn line_at(text: &[u8], offset: usize) -> usize {
+pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
     let ends_line = |&index: &usize| text[index] == b'\n' || text.get(index + 1) != Some(&b'\n');
     1 + memchr::memchr2_iter(b'\n', b'\r', &text[..offset]).filter(ends_line).count()
 }

@@ -22,16 +22,20 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
+pub(crate) use error::line_at;
 pub use error::{ReadError, WriteError};
 pub use names::{UniqueNames, file_name};
 use references::References;
+pub(crate) use references::quoted;
+pub(crate) use text::decode;
 use textures::Textures;
 pub use units::{Unit, Up};
 
+use crate::geom::Transform;
 use crate::scene::{Color, Model, Needs, Scene};
 
 /// Far beyond any use, and far enough below overflow for areas and volumes.
-const MAX_COORDINATE: f64 = 1e15;
+pub(crate) const MAX_COORDINATE: f64 = 1e15;
 /// How deep the nodes of a mesh file may nest.
 const MAX_DEPTH: usize = 500;
 /// How many instances the components of a mesh file may multiply into.
@@ -96,14 +100,26 @@ pub struct Companion {
     pub bytes: Vec<u8>,
 }
 
-/// Reads a file's bytes. Its path, where it has one, names the model and finds the files that it refers to.
-pub fn read(format: Format, bytes: &[u8], path: Option<&Path>) -> Result<Model, ReadError> {
+/// The map from a unitless file's coordinates to millimetres with +Z up.
+pub(crate) fn meaning(unit: Option<Unit>, up: Option<Up>) -> Transform {
+    let scale = unit.map_or(Transform::IDENTITY, Unit::to_millimetres);
+    up.map_or(scale, |up| up.to_z().after(&scale))
+}
+
+/// Refuses what is no file of any format.
+pub(crate) fn check_content(bytes: &[u8]) -> Result<(), ReadError> {
     if bytes.is_empty() {
         return Err(ReadError::new("the file is empty"));
     }
     if bytes.starts_with(b"version https://git-lfs") {
         return Err(ReadError::new("the file is a Git LFS pointer; `git lfs pull` fetches its content"));
     }
+    Ok(())
+}
+
+/// Reads a file's bytes. Its path, where it has one, names the model and finds the files that it refers to.
+pub fn read(format: Format, bytes: &[u8], path: Option<&Path>) -> Result<Model, ReadError> {
+    check_content(bytes)?;
     let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy());
     let references = References::new(path);
     let model = match format {

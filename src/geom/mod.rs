@@ -47,6 +47,12 @@ pub fn unit_or_zero(vector: Vec3) -> Vec3 {
     vector.try_normalize(0.0).unwrap_or_default()
 }
 
+/// The sine and cosine of an angle in degrees. They are exact at right angles, so that what is square stays so.
+pub(crate) fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
+    let (sin, cos) = libm::sincos(degrees.to_radians());
+    if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) }
+}
+
 /// Each item with the one after it, and the last with the first.
 pub fn round_pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
     items.iter().zip(items.iter().skip(1).chain(items.first()))

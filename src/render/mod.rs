@@ -21,6 +21,7 @@ mod deviation;
 mod drawing;
 mod encode;
 mod engine;
+mod fallback;
 mod hull;
 mod lanes;
 mod layout;
@@ -189,7 +190,9 @@ impl Renderer {
         let needs = self.needs(&model, meshing, &labels)?;
         let models = std::iter::repeat_n(model, modes.len());
         let panel = |((model, &mode), label)| {
-            let scene = mesh(model, &MeshOptions { normals: vec![mode], ..meshing.clone() }, needs.clone())?;
+            // Where no mode is given, a part may have its own.
+            let normals = if meshing.normals.is_empty() { Vec::new() } else { vec![mode] };
+            let scene = mesh(model, &MeshOptions { normals, ..meshing.clone() }, needs.clone())?;
             Ok(Panel {
                 label,
                 scene: if options.inspects(Inspection::Uv) { uv_layout::flatten(&scene) } else { scene },

@@ -403,7 +403,7 @@ impl Options {
     }
 
     /// Refuses values that are out of range, and options that contradict one another.
-    pub(super) fn check(&self) -> Result<(), RenderError> {
+    pub(crate) fn check(&self) -> Result<(), RenderError> {
         let range = |name: &str, value: Option<f64>, least: f64, most: f64| match value {
             Some(value) if !(least..=most).contains(&value) => {
                 Err(RenderError::Option(format!("--{name} must be from {least} to {most}, not {value}")))

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use nalgebra::{Matrix3, Matrix4, RowVector4, Vector4};
 use serde::Deserialize;
 
-use crate::geom::{Transform, Vec2, Vec3};
+use crate::geom::{Transform, Vec2, Vec3, sin_cos_degrees};
 
 /// A named or measured direction to look from.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -56,15 +56,9 @@ impl View {
 
     /// The rows are the directions right, up and back towards the viewer.
     pub fn rotation(&self) -> Matrix3<f64> {
-        let ((sin, cos), (rise, level)) = (sin_cos(self.azimuth), sin_cos(self.elevation));
+        let ((sin, cos), (rise, level)) = (sin_cos_degrees(self.azimuth), sin_cos_degrees(self.elevation));
         Matrix3::new(cos, sin, 0.0, -sin * rise, cos * rise, level, sin * level, -cos * level, rise)
     }
-}
-
-/// Of an angle in degrees, and exact at right angles, so that faces seen edge-on have no area.
-fn sin_cos(degrees: f64) -> (f64, f64) {
-    let (sin, cos) = libm::sincos(degrees.to_radians());
-    if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) }
 }
 
 impl FromStr for View {
@@ -154,7 +148,7 @@ impl Camera {
 
     /// The same camera, carried anticlockwise round the upright line through its target.
     pub fn turned(&self, degrees: f64) -> Self {
-        let (sin, cos) = sin_cos(degrees);
+        let (sin, cos) = sin_cos_degrees(degrees);
         Self { rotation: self.rotation * Matrix3::new(cos, sin, 0.0, -sin, cos, 0.0, 0.0, 0.0, 1.0), ..*self }
     }
 

@@ -1,6 +1,8 @@
 //! From a [`Model`] to a [`Scene`]: choose each instance's tolerance, mesh each part once per level of tolerance,
 //! and give the meshes the normals and texture coordinates that were asked for.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -23,7 +25,7 @@ pub struct Needs<'a> {
     /// Whether a mesh file without texture coordinates gets those of [`UvMode::Box`].
     pub textured: bool,
     pub edges: bool,
-    /// A tolerance for each instance, in the world's millimetres. The tolerance of the options wins over it.
+    /// A tolerance for each instance, in the world's millimetres. That of the options, or of its part, wins over it.
     pub tolerances: Option<Vec<f64>>,
     /// Called once per meshed face, with the number of faces in all.
     pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
@@ -70,7 +72,7 @@ struct Findings {
 
 impl Model {
     /// For each part, points whose hull is close to its own, in its own coordinates.
-    pub fn hulls(&self) -> Vec<std::borrow::Cow<'_, [Vec3]>> {
+    pub fn hulls(&self) -> Vec<Cow<'_, [Vec3]>> {
         let hulls = self.parts.par_iter().map(|part| match &part.geometry {
             Geometry::Exact(brep) => tessellate::extreme_points(brep).into(),
             Geometry::Mesh(mesh) => mesh.positions.as_slice().into(),
@@ -89,15 +91,18 @@ impl Model {
         options.check()?;
         let is_exact = |instance: &Instance| matches!(self.parts[instance.part].geometry, Geometry::Exact(_));
         let any_exact = self.instances.iter().any(is_exact);
-        let tolerances = match (options.tolerance, &needs.tolerances) {
-            (None, Some(tolerances)) => tolerances.clone(),
-            (Some(tolerance), _) => vec![tolerance; self.instances.len()],
-            (None, None) => {
-                let diagonal = if any_exact { self.bounds().diagonal() } else { 0.0 };
-                // A model without size has no triangles at any tolerance, but its faces still say what is wrong.
-                vec![if diagonal > 0.0 { diagonal * RELATIVE_TOLERANCE } else { 1.0 }; self.instances.len()]
-            }
+        let usual = LazyCell::new(|| {
+            let diagonal = if any_exact { self.bounds().diagonal() } else { 0.0 };
+            // A model without size has no triangles at any tolerance, but its faces still say what is wrong.
+            if diagonal > 0.0 { diagonal * RELATIVE_TOLERANCE } else { 1.0 }
+        });
+        let tolerance = |(index, instance): (usize, &Instance)| {
+            let given = options.tolerance.or_else(|| self.meshing.get(instance.part)?.tolerance);
+            given.or_else(|| Some(needs.tolerances.as_ref()?[index])).unwrap_or_else(|| *usual)
         };
+        let tolerances: Vec<f64> = self.instances.iter().enumerate().map(tolerance).collect();
+        let exact_ones = self.instances.iter().zip(&tolerances).filter(|(instance, _)| is_exact(instance));
+        let tolerance = exact_ones.map(|(_, &tolerance)| tolerance).reduce(f64::max);
 
         let mut tasks = self.take_tasks(&tolerances);
         let faces = tasks.iter().map(|task| task.faces).sum();
@@ -134,7 +139,7 @@ impl Model {
             instances: self.instances,
             nodes: self.nodes,
             materials: self.materials,
-            tolerance: any_exact.then(|| tolerances.into_iter().fold(0.0, f64::max)),
+            tolerance,
             deviation,
             missing,
         };
@@ -155,6 +160,7 @@ impl Model {
             finest[instance.part] = finest[instance.part].min(tolerance);
         }
         let mut parts: Vec<MeshedPart> = self.parts.drain(..).map(|part| unmeshed(part.name, part.geometry)).collect();
+        parts.iter_mut().zip(self.meshing.drain(..)).for_each(|(part, meshing)| part.meshing = Some(meshing));
         let level = |(instance, tolerance): (&Instance, f64)| {
             let ratio = if parts[instance.part].exact { tolerance / finest[instance.part] } else { 1.0 };
             (instance.part, libm::ilogb(ratio).max(0))
@@ -187,6 +193,13 @@ fn unmeshed(name: String, geometry: Geometry) -> MeshedPart {
     }
 }
 
+impl MeshedPart {
+    /// The options that count for it: those that are given, and otherwise its own.
+    fn options<'a>(&self, given: &'a MeshOptions) -> Cow<'a, MeshOptions> {
+        self.meshing.as_ref().map_or(Cow::Borrowed(given), |own| Cow::Owned(given.clone().or(own)))
+    }
+}
+
 impl Task {
     fn tessellate(
         &mut self,
@@ -195,6 +208,7 @@ impl Task {
         face_done: &(dyn Fn() + Sync),
     ) -> Result<Findings, TooFine> {
         let Some(brep): Option<&Brep> = self.part.brep.as_deref() else { return Ok(Findings::default()) };
+        let options = self.part.options(options);
         let attributes = needs.uvs || needs.edges || needs.normals && options.normal_mode() == NormalMode::Analytic;
         let settings = Settings { tolerance: self.tolerance, angle: options.angle(), attributes };
         let meshed = tessellate::tessellate(brep, &settings, face_done)?;
@@ -207,6 +221,7 @@ impl Task {
 
 /// Gives a meshed part the normals and texture coordinates that were asked for.
 fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
+    let options = part.options(options);
     let fallback = (needs.textured && part.mesh.uvs.is_empty()).then_some(UvMode::Box);
     if let Some(mode) = options.uv.filter(|&mode| needs.uvs && mode != UvMode::Face).or(fallback) {
         part.map_uvs(mode, options.crease());

@@ -21,6 +21,7 @@ pub use light::{Beam, Light, Source};
 pub use material::{Color, Material, MaterialId, Preset};
 pub use meshing::{MeshError, Needs, RELATIVE_TOLERANCE};
 pub use model::{Geometry, Instance, Model, Node, Part, Provenance};
+pub(crate) use options::{Fallback, fall_back};
 pub use options::{MeshOptions, NormalMode, OptionError};
 pub use patterns::Pattern;
 pub use section::{Section, SectionError};
@@ -66,6 +67,15 @@ pub struct MeshedPart {
     pub parameters: Vec<Vec2>,
     /// The mesh's edges; none unless they were among the [`Needs`].
     pub edges: Vec<Edge>,
+    /// The options that a scene file gives the part.
+    pub meshing: Option<Arc<MeshOptions>>,
+}
+
+impl Scene {
+    /// The name of an instance's part or, where that has none, of its node.
+    pub(crate) fn name_of<'a>(&'a self, instance: &Instance, part: &'a MeshedPart) -> &'a str {
+        self.nodes.get(instance.node).filter(|_| part.name.is_empty()).map_or(&part.name, |node| &node.name)
+    }
 }
 
 /// Reads so many finite numbers, with commas between them.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Material, MaterialId};
+use super::{Material, MaterialId, MeshOptions};
 use crate::brep::Brep;
 use crate::geom::Transform;
 use crate::mesh::Mesh;
@@ -16,6 +16,8 @@ pub struct Model {
     /// The assembly tree, depth first.
     pub nodes: Vec<Node>,
     pub materials: Vec<Material>,
+    /// For each part, the options that count where those of [`mesh`](Self::mesh) are not given; or none at all.
+    pub meshing: Vec<Arc<MeshOptions>>,
     pub provenance: Provenance,
 }
 

@@ -66,7 +66,49 @@ pub struct OptionError {
     value: f64,
 }
 
+/// An option that may be left out.
+pub(crate) trait Fallback: Clone {
+    fn is_given(&self) -> bool;
+
+    fn or_else_from(self, other: &Self) -> Self {
+        if self.is_given() { self } else { other.clone() }
+    }
+}
+
+impl<T: Clone> Fallback for Option<T> {
+    fn is_given(&self) -> bool {
+        self.is_some()
+    }
+}
+
+impl<T: Clone> Fallback for Vec<T> {
+    fn is_given(&self) -> bool {
+        !self.is_empty()
+    }
+}
+
+impl Fallback for bool {
+    fn is_given(&self) -> bool {
+        *self
+    }
+}
+
+/// A struct of options with each field from the first where it is given there, and else from the second.
+macro_rules! fall_back {
+    ($first:ident, $second:ident: $($field:ident),*) => {
+        Self { $($field: $first.$field.or_else_from(&$second.$field)),* }
+    };
+}
+
+pub(crate) use fall_back;
+
 impl MeshOptions {
+    /// These options, with those of `other` where these are not given.
+    pub fn or(self, other: &Self) -> Self {
+        fall_back!(self, other: tolerance, angle, normals, crease, uv, uv_origin, uv_repeat, uv_scale, section,
+            section_flip, partial)
+    }
+
     /// The angular tolerance, in radians.
     pub fn angle(&self) -> f64 {
         self.angle.unwrap_or(20.0).to_radians()

@@ -150,9 +150,9 @@ fn cut_part(part: &MeshedPart, bounds: &Bounds, plane: &Frame, faces: usize) -> 
         parameters.extend(&cap);
     }
     let MeshedPart { exact, solid, .. } = *part;
-    let (name, brep) = (part.name.clone(), part.brep.clone());
+    let (name, brep, meshing) = (part.name.clone(), part.brep.clone(), part.meshing.clone());
     Ok(Fate::Cut(
-        Box::new(MeshedPart { name, mesh: cut.mesh, exact, solid, brep, parameters, ..MeshedPart::default() }),
+        Box::new(MeshedPart { name, mesh: cut.mesh, exact, solid, brep, parameters, meshing, ..MeshedPart::default() }),
         !cap.is_empty(),
     ))
 }

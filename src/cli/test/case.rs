@@ -86,17 +86,20 @@ impl Case {
     }
 
     fn check(&self, mode: &Mode, outcome: &mut Outcome) -> Result<()> {
-        let (settings, input) = (&self.settings, || self.input.display().to_string());
+        let (settings, input) = (&self.settings, || self.input.name());
         // A picture of an earlier failure would mislead.
         let _ = std::fs::remove_file(mode.failures.join(&self.file_name));
-        let model = settings.read.read(&self.input).with_context(input)?;
+        let model = settings.read.read_entry(&self.input).with_context(input)?;
         outcome.notes.extend(model.provenance.warnings.iter().map(|warning| format!("warning: {warning}")));
         if settings.has_assertions() {
             outcome.faults = self.broken_assertions(model.clone()).with_context(input)?;
         }
         let Some(path) = &self.golden else { return Ok(()) };
         let bounds = model.bounds();
-        let image = render::picture(model, &settings.mesh, &settings.render).with_context(input)?;
+        let own = self.input.shot().map(|shot| shot.under(&settings.render, &settings.mesh));
+        let (meshing, options) =
+            own.as_ref().map_or((&settings.mesh, &settings.render), |own| (&own.mesh, &own.render));
+        let image = render::picture(model, meshing, options).with_context(input)?;
         let actual = Golden::new(image, [bounds.min, bounds.max].map(|corner| corner.add_scalar(0.0).into()));
         self.compare(path, &actual, mode, outcome).with_context(|| path.display().to_string())
     }

@@ -4,21 +4,28 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::error::{ContextKind, ErrorKind};
-use clap::{ArgAction, Parser};
+use clap::{ArgAction, CommandFactory, Parser};
 use globset::GlobBuilder;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use crate::cli::input::ReadOptions;
-use crate::cli::plan::{self, Entry};
-use crate::cli::render::{VIEW, per_view};
+use crate::cli::output::identity;
+use crate::cli::plan::{self, Entry, VIEW};
+use crate::cli::render::per_view;
+use crate::cli::variants::{Cameras, Request};
 use crate::compare::ImageTolerance;
 use crate::formats::{Format, UniqueNames, file_name};
 use crate::render::Options;
-use crate::scene::{MeshOptions, Pattern, View, numbers};
+use crate::scene::{MeshOptions, View, numbers};
+use crate::scene_file::{Define, SceneFile};
+use crate::settings;
+
+/// The key of the values for a scene's parameters.
+const PARAMS: &str = "params";
 
 type Table = BTreeMap<Spanned<String>, Value>;
 
@@ -59,6 +66,8 @@ pub struct Settings {
     #[command(flatten)]
     pub render: Options,
     #[command(flatten)]
+    cameras: Cameras,
+    #[command(flatten)]
     pub mesh: MeshOptions,
     #[command(flatten)]
     pub read: ReadOptions,
@@ -69,7 +78,7 @@ pub struct Case {
     pub name: String,
     /// The name of the file that shows its failure.
     pub file_name: String,
-    pub input: PathBuf,
+    pub input: Arc<Entry>,
     pub golden: Option<PathBuf>,
     /// The folder of the goldens that its pattern could name, and how deep they may lie in it.
     pub golden_folder: Option<(PathBuf, usize)>,
@@ -85,7 +94,7 @@ impl Settings {
 impl Case {
     /// The files that it reads, beside its golden.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.settings.render.images().chain([&self.input]).map(PathBuf::as_path)
+        self.settings.render.images().map(PathBuf::as_path).chain(self.input.files())
     }
 }
 
@@ -102,11 +111,13 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
         let keys = file.defaults.iter().chain(table.get_ref());
         let merged: BTreeMap<String, (usize, &Value)> =
             keys.map(|(key, value)| (key.get_ref().replace('_', "-"), (key.span().start, value))).collect();
-        let settings = parse(&merged)
-            .map_err(|(offset, cause)| anyhow!("{}: {cause}", line(offset.unwrap_or(table.span().start))))?;
-        cases.extend(
-            expand(settings, path.parent().unwrap_or(Path::new(""))).with_context(|| line(table.span().start))?,
-        );
+        let located = |(offset, cause): (Option<usize>, String)| {
+            anyhow!("{}: {cause}", line(offset.unwrap_or(table.span().start)))
+        };
+        let mut settings = parse(&merged).map_err(located)?;
+        settings.read.define.extend(params(table.get_ref()).map_err(located)?);
+        let shared = params(&file.defaults).map_err(located)?;
+        cases.extend(expand(settings, shared, path).with_context(|| line(table.span().start))?);
     }
     ensure!(!cases.is_empty(), "the suite has no [[case]]");
     let mut names = UniqueNames::default();
@@ -117,7 +128,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
 /// The settings of a table, or what is wrong with them and at which offset.
 fn parse(table: &BTreeMap<String, (usize, &Value)>) -> Result<Settings, (Option<usize>, String)> {
     let mut arguments = Vec::new();
-    for (key, (_, value)) in table {
+    for (key, (_, value)) in table.iter().filter(|(key, _)| *key != PARAMS) {
         match value {
             Value::Boolean(set) if key != "closed" => arguments.extend(set.then(|| format!("--{key}"))),
             Value::Array(items) if items.iter().all(Value::is_str) => {
@@ -126,25 +137,18 @@ fn parse(table: &BTreeMap<String, (usize, &Value)>) -> Result<Settings, (Option<
             _ => arguments.push(format!("--{key}={}", spelled(value))),
         }
     }
-    Settings::try_parse_from(arguments).map_err(|error| {
-        let key_of =
-            |kind| Some(error.get(kind)?.to_string().trim_start_matches('-').split([' ', '=']).next()?.to_owned());
-        let key = key_of(ContextKind::InvalidArg).unwrap_or_default();
-        let cause = if error.kind() == ErrorKind::UnknownArgument {
-            let advice = key_of(ContextKind::SuggestedArg).map(|near| format!("; did you mean `{near}`?"));
-            format!("unknown key `{key}`{}", advice.unwrap_or_default())
-        } else {
-            let message = error.to_string();
-            message
-                .trim_start_matches("error: ")
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .trim_end()
-                .replace("'--", "'")
-        };
-        (table.get(&key).map(|&(offset, _)| offset), cause)
-    })
+    let parsed = settings::parse(&mut Settings::command(), arguments);
+    parsed.map_err(|(key, cause)| (table.get(&key).map(|&(offset, _)| offset), cause))
+}
+
+/// The values that a table gives a scene's parameters, or what is wrong with them and at which offset.
+fn params(table: &Table) -> Result<Vec<Define>, (Option<usize>, String)> {
+    let Some((key, value)) = table.get_key_value(PARAMS) else { return Ok(Vec::new()) };
+    let defines = value
+        .as_table()
+        .ok_or("`params` must be a table, as in { r = 2 }".to_owned())
+        .and_then(|values| values.iter().map(|(name, value)| format!("{name}={}", spelled(value)).parse()).collect());
+    defines.map_err(|cause| (Some(key.span().start), cause))
 }
 
 /// A value as it is typed on the command line.
@@ -159,8 +163,9 @@ fn spelled(value: &Value) -> String {
     }
 }
 
-/// A case for each input and picture of a table.
-fn expand(mut settings: Settings, folder: &Path) -> Result<Vec<Case>> {
+/// A case for each input and picture of a table. `shared` has the `params` of the defaults.
+fn expand(mut settings: Settings, shared: Vec<Define>, suite: &Path) -> Result<Vec<Case>> {
+    let folder = suite.parent().unwrap_or(Path::new(""));
     let input = settings.input.take().context("the case has no `input`")?;
     settings.mesh.check()?;
     let template = settings.golden.take();
@@ -174,14 +179,9 @@ fn expand(mut settings: Settings, folder: &Path) -> Result<Vec<Case>> {
         ensure!(has(VIEW), "with `views`, the golden's name needs {VIEW}");
         settings.render.view = std::mem::take(&mut settings.views);
     }
-    let Options { texture, normal_map, environment, .. } = &mut settings.render;
-    for path in [texture, normal_map, environment].into_iter().flatten() {
-        if folder.join(&path).is_file() || path.to_string_lossy().parse::<Pattern>().is_err() {
-            *path = folder.join(&path);
-        }
-    }
+    settings.render.find_images_in(folder);
 
-    let entries = find_inputs(&input, folder)?;
+    let entries = find_inputs(&input, suite)?;
     ensure!(
         entries.len() == 1 || template.is_none() || has("{stem}"),
         "with several inputs, the golden's name needs {{stem}}"
@@ -196,7 +196,13 @@ fn expand(mut settings: Settings, folder: &Path) -> Result<Vec<Case>> {
         }
         None => vec![(None, Options::default())],
     };
-    let case = |entry: &Entry, (template, render): &(Option<PathBuf>, Options)| {
+    if entries.iter().any(|entry| settings.read.is_scene(&entry.path)) {
+        settings.read.define.splice(..0, shared);
+    }
+    let templates: Vec<PathBuf> = pictures.iter().filter_map(|(template, _)| template.clone()).collect();
+    let request = Request { read: &settings.read, templates: &templates, cameras: Some(&settings.cameras) };
+    let entries: Vec<Arc<Entry>> = request.expand(entries)?.into_iter().map(Arc::new).collect();
+    let case = |entry: &Arc<Entry>, (template, render): &(Option<PathBuf>, Options)| {
         let golden = template.as_ref().map(|template| entry.output(template, ""));
         let own = golden.as_ref().map_or_else(
             || entry.short_name(),
@@ -210,7 +216,7 @@ fn expand(mut settings: Settings, folder: &Path) -> Result<Vec<Case>> {
         Case {
             name,
             file_name: String::new(),
-            input: entry.path.to_path_buf(),
+            input: entry.clone(),
             golden: golden.map(|golden| folder.join(golden)),
             golden_folder: golden_folder.clone(),
             settings: Settings { render: render.clone(), ..settings.clone() },
@@ -219,12 +225,14 @@ fn expand(mut settings: Settings, folder: &Path) -> Result<Vec<Case>> {
     Ok(entries.iter().flat_map(|entry| pictures.iter().map(|picture| case(entry, picture))).collect())
 }
 
-/// What an `input` names: a file, a shape, or the models of a folder or of a glob.
-fn find_inputs(input: &str, folder: &Path) -> Result<Vec<Entry>> {
+/// What an `input` names: a file, a shape, or the models of a folder or of a glob. A glob finds scenes where it ends in
+/// their extension.
+fn find_inputs(input: &str, suite: &Path) -> Result<Vec<Entry>> {
     const WILD: [char; 4] = ['*', '?', '[', '{'];
+    let folder = suite.parent().unwrap_or(Path::new(""));
     let path = folder.join(input);
     if path.is_dir() {
-        return plan::search(&path);
+        return plan::search(&path, false);
     }
     if path.exists() || !input.contains(WILD) {
         let is_shape = !path.exists() && input.contains(':') && Format::of_path(&path).is_none();
@@ -234,8 +242,8 @@ fn find_inputs(input: &str, folder: &Path) -> Result<Vec<Entry>> {
     let pattern = Path::new(input).strip_prefix(&fixed)?.to_string_lossy();
     let glob = GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(true).build()?.compile_matcher();
     let root = Path::new(".").join(folder).join(fixed);
-    let mut entries = plan::search(&root)?;
-    entries.retain(|entry| glob.is_match(entry.short_name()));
+    let mut entries = plan::search(&root, SceneFile::is_scene(&path))?;
+    entries.retain(|entry| glob.is_match(entry.short_name()) && identity(&entry.path) != identity(suite));
     if entries.is_empty() {
         bail!("no model matches `{input}`");
     }

@@ -53,7 +53,7 @@ pub fn write(scene: &Scene, stem: Option<&str>, out: &mut Sink) -> Result<Vec<Co
         let &Instance { part: index, .. } = instance;
         let (part, numbered, bases) = (&scene.parts[index], &numbered[index], next);
         next = [0, 1, 2].map(|list| bases[list] + numbered.lists[list].firsts.len());
-        let name = Some(one_line(&part.name)).filter(|name| !name.is_empty());
+        let name = Some(one_line(scene.name_of(instance, part))).filter(|name| !name.is_empty());
         Object {
             name: object_names.take(name.as_deref().unwrap_or("part")),
             instance,

@@ -20,6 +20,28 @@ pub fn map_range<T: Send>(count: usize, microseconds: f64, item: impl Fn(usize) 
     (0..count).into_par_iter().with_max_len(longest).map(item).collect()
 }
 
+/// Items of a few nanoseconds each that are worth a task of their own.
+pub const CHUNK: usize = 16_384;
+
+/// The results for `0..count`, in order, where each takes only a few nanoseconds.
+#[inline]
+pub fn map_many<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    if count < 2 * CHUNK {
+        (0..count).map(item).collect()
+    } else {
+        (0..count).into_par_iter().with_min_len(CHUNK / 4).map(item).collect()
+    }
+}
+
+/// The first of many items that passes a quick test.
+#[inline]
+pub fn position<T: Sync>(items: &[T], test: impl Fn(&T) -> bool + Sync) -> Option<usize> {
+    // Without an early exit, the loop over a chunk can use vector instructions.
+    let has_one = |chunk: &[T]| chunk.iter().fold(false, |found, item| found | test(item));
+    let start = if items.len() <= CHUNK { 0 } else { CHUNK * items.par_chunks(CHUNK).position_first(has_one)? };
+    Some(start + items[start..].iter().position(&test)?)
+}
+
 /// Does numbered pieces of work on all threads, and hands their results to `tell` in order until that fails.
 ///
 /// Each thread has one piece in hand at most, which bounds the memory, and keeps one `scratch` for all of its pieces.

@@ -136,7 +136,7 @@ impl Inputs {
         self.note(self.inputs_from.as_deref());
         let mut paths = self.paths.clone();
         if let Some(list) = &self.inputs_from {
-            let text = read_bytes(list).and_then(|bytes| Ok(String::from_utf8(bytes)?));
+            let text = read_bytes(list).and_then(|bytes| Ok(str::from_utf8(&bytes)?.to_owned()));
             let text = text.with_context(|| list.display().to_string())?;
             let ends: &[char] = if text.contains('\0') { &['\0'] } else { &['\n', '\r'] };
             let lines = text.trim_start_matches('\u{feff}').split(ends);

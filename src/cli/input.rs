@@ -1,6 +1,5 @@
 //! From a path, `-` or a shape to a model.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -12,7 +11,7 @@ use super::output::is_pipe;
 use super::plan::Entry;
 use super::variants::Staging;
 use crate::brep::{Primitive, PrimitiveError};
-use crate::formats::{self, Format, Unit, Up};
+use crate::formats::{self, Content, Format, Unit, Up};
 use crate::scene::{Geometry, Model, NamePattern};
 use crate::scene_file::{Define, SceneFile};
 
@@ -151,13 +150,12 @@ fn shape(input: &Path) -> Option<Result<(&str, Primitive), PrimitiveError>> {
 }
 
 /// The content of a file, or of standard input for `-`.
-pub fn read_bytes(input: &Path) -> Result<Vec<u8>> {
-    if !is_pipe(input) {
-        return std::fs::read(input).context("cannot read the file");
+pub fn read_bytes(input: &Path) -> Result<Content> {
+    if is_pipe(input) {
+        Content::of_stream(std::io::stdin()).context("cannot read standard input")
+    } else {
+        Content::read(input).context("cannot read the file")
     }
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-    Ok(bytes)
 }
 
 /// The names of some values of an option, as a list for a message.

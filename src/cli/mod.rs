@@ -3,10 +3,13 @@
 mod batch;
 mod convert;
 mod diff;
+mod help;
 mod images;
 mod info;
 mod input;
 mod job;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod memory;
 mod output;
 mod plan;
 mod progress;
@@ -24,6 +27,8 @@ use std::num::NonZeroU16;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use memory::HugePages;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,6 +71,11 @@ enum Command {
     Textures(textures::Textures),
     /// Print the JSON Schema of scene files
     Schema(schema::Schema),
+    /// Print completions for a shell
+    Completions(help::Completions),
+    /// Print or write the manual pages
+    #[command(alias = "manual")]
+    Man(help::Manual),
 }
 
 /// How a command ended, from best to worst. The numbers are those of diff(1).
@@ -79,7 +89,9 @@ enum Status {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    memory::prepare();
+    let cli = help::arguments();
     let result = threads::start(cli.jobs).and_then(|()| match &cli.command {
         Command::Convert(command) => command.run(),
         Command::Info(command) => command.run(),
@@ -89,6 +101,8 @@ pub fn main() -> ExitCode {
         Command::Sheet(command) => command.run(),
         Command::Textures(command) => command.run(),
         Command::Schema(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     });
     let status = result.unwrap_or_else(|error| {
         say(&error_line(&error));

@@ -44,7 +44,7 @@ pub fn bodies<'a>(
     let body = |&first: &u32| {
         let (instance, [_, inner]) = (instances[first as usize], factors[first as usize]);
         let part = &scene.parts[instance.part];
-        let bounds = Bounds::of(part.mesh.positions.iter().copied());
+        let bounds = Bounds::of_mapped(&part.mesh.positions, |point| point);
         let mut baked = Transform { linear: turn * inner / unit, ..Transform::IDENTITY };
         if bounds.centre().norm() > FAR * bounds.diagonal() {
             baked.translation = -(baked.linear * bounds.centre());

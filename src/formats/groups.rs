@@ -1,13 +1,13 @@
 //! A mesh as GPUs take it: one list of vertices and triangles for each material.
 
 use super::rounding::Rounded;
-use crate::mesh::{Buckets, Distinct, Mesh, float_key, gather};
+use crate::mesh::{Buckets, Distinct, Mesh, float_key, gather, into_triangles, keep_used};
 use crate::scene::MaterialId;
 
 /// The triangles of one material.
 pub struct Group {
     pub material: MaterialId,
-    /// Vertices of the mesh, in order of first use. No two are the same in everything.
+    /// The vertices of the mesh that it uses. No two are the same in everything.
     pub vertices: Vec<u32>,
     /// Indices of `vertices`.
     pub triangles: Vec<[u32; 3]>,
@@ -22,10 +22,10 @@ impl Group {
             (float_key(&rounded.positions[vertex]), normal, uv, mesh.colors.get(vertex).copied())
         });
         let group = |material: MaterialId, triangles: &[[u32; 3]]| {
-            let corners: Vec<u32> = gather(&joined.ids, triangles.as_flattened());
-            let used = Distinct::indices(&corners, joined.firsts.len());
-            let vertices = used.firsts.iter().map(|&first| joined.firsts[corners[first as usize] as usize]).collect();
-            Self { material, vertices, triangles: used.ids.as_chunks().0.to_vec() }
+            let mut corners: Vec<u32> = gather(&joined.ids, triangles.as_flattened());
+            let used = keep_used(&mut corners, joined.firsts.len());
+            let vertices = used.map_or_else(|| joined.firsts.clone(), |used| gather(&joined.firsts, &used));
+            Self { material, vertices, triangles: into_triangles(corners) }
         };
         let kinds = Distinct::by(materials.len(), |face| materials[face]);
         let mut groups = if let [first] = kinds.firsts[..] {

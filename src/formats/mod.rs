@@ -1,6 +1,7 @@
 //! Reading models and writing scenes, one module per format.
 
 mod bodies;
+mod content;
 mod error;
 mod gltf;
 mod groups;
@@ -9,6 +10,7 @@ mod obj;
 mod ply;
 mod references;
 mod rounding;
+mod scalar;
 pub mod step;
 mod stl;
 mod stream;
@@ -23,6 +25,7 @@ use std::path::Path;
 use clap::ValueEnum;
 
 pub(crate) use error::line_at;
+pub use content::Content;
 pub use error::{ReadError, WriteError};
 pub use names::{UniqueNames, file_name};
 use references::References;

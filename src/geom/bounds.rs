@@ -1,6 +1,9 @@
 //! Axis-aligned boxes.
 
+use rayon::prelude::*;
+
 use super::Vec3;
+use crate::parallel::CHUNK;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +24,16 @@ impl Bounds {
         points.into_iter().fold(Self::EMPTY, |bounds, point| bounds.union(&Self { min: point, max: point }))
     }
 
+    /// The least box round the points after a map. Many are shared among threads.
+    pub fn of_mapped(points: &[Vec3], map: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
+        let of_some = |points: &[Vec3]| Self::of(points.iter().map(|&point| map(point)));
+        if points.len() <= CHUNK {
+            return of_some(points);
+        }
+        points.par_chunks(CHUNK).map(of_some).reduce(|| Self::EMPTY, |a, b| a.union(&b))
+    }
+
+    #[inline]
     pub fn union(&self, other: &Self) -> Self {
         Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
     }

@@ -1,6 +1,6 @@
 //! Which triangles meet where, and how sharply: what line drawings are made from.
 
-use super::{Buckets, Distinct, Mesh};
+use super::{Fans, Mesh};
 use crate::geom::{Vec3, unit_or_zero};
 
 /// How two triangles meet.
@@ -40,48 +40,53 @@ impl Mesh {
     /// Every edge once. It is sharp where normals differ by more than `crease` radians: the triangles' own or, if
     /// the faces are `exact`, the surfaces', which the mesh must still hold. An exact face is smooth inside,
     /// and at a crease of 0 all its borders are sharp.
-    pub fn edges(&self, crease: f64, exact: bool) -> Vec<Edge> {
-        let welded = Distinct::positions(&self.positions);
-        let sides = self.triangles.iter().zip(0u32..).flat_map(|(&triangle, number)| {
-            let [a, b, c] = welded.triangle(triangle);
-            // The lowest bit says which way the side runs.
-            let filed = |from: u32, to: u32, corner| (from.min(to), (from.max(to) << 1 | u32::from(from > to), corner));
-            [filed(a, b, 3 * number), filed(b, c, 3 * number + 1), filed(c, a, 3 * number + 2)]
-        });
-        let buckets = Buckets::new(welded.firsts.len(), sides);
+    pub fn edges(&self, fans: &Fans, crease: f64, exact: bool) -> Vec<Edge> {
         // The slack keeps an angle that equals the crease angle from flickering with rounding.
         let least_cosine = if exact && crease == 0.0 { 2.0 } else { libm::cos(crease) - 1e-6 };
-        let mut edges = Vec::with_capacity(self.triangles.len() * 3 / 2);
-        let mut sorted = Vec::new();
-        for vertex in 0..welded.firsts.len() {
-            sorted.clear();
-            sorted.extend(buckets[vertex].iter().map(|&(key, side)| u64::from(key) << 32 | u64::from(side)));
-            sorted.sort_unstable();
-            for group in sorted.chunk_by(|a, b| a >> 33 == b >> 33).filter(|group| group[0] >> 33 != vertex as u64) {
-                // Sorting put the sides that run one way first, so the two ends of the group are opposite if any are.
-                for index in 0..group.len().div_ceil(2) {
-                    let (first, second) = (group[index], group[group.len() - 1 - index]);
-                    let sides = [first as u32, second as u32];
-                    let joint = match () {
-                        () if first == second => Joint::Open,
-                        () if first >> 32 == second >> 32 => Joint::Flipped,
-                        () if self.cosine_across(sides, exact) < least_cosine => Joint::Sharp,
-                        () => Joint::Smooth,
-                    };
-                    edges.push(Edge { sides, joint });
+        let runs = fans.map_runs(|positions| {
+            let mut edges = Vec::with_capacity(fans.around.span(positions.clone()).len() * 5 / 8);
+            let mut sorted: Vec<u64> = Vec::new();
+            for position in positions {
+                // A side is filed under its lesser end, by its greater end and a bit for which way it runs.
+                sorted.clear();
+                for &corner in &fans.around[position] {
+                    let [(before, from), (_, to)] = fans.neighbours(self, corner);
+                    if to as usize > position {
+                        sorted.push(u64::from(to) << 33 | u64::from(corner));
+                    }
+                    if from as usize > position {
+                        sorted.push(u64::from(from) << 33 | 1 << 32 | u64::from(before));
+                    }
+                }
+                sorted.sort_unstable();
+                for group in sorted.chunk_by(|a, b| a >> 33 == b >> 33) {
+                    // The sides that run one way come first, so the two ends of the group are opposite if any are.
+                    for index in 0..group.len().div_ceil(2) {
+                        let (first, second) = (group[index], group[group.len() - 1 - index]);
+                        let sides = [first as u32, second as u32];
+                        let joint = match () {
+                            () if first == second => Joint::Open,
+                            () if first >> 32 == second >> 32 => Joint::Flipped,
+                            () if self.cosine_across(fans, sides, exact) < least_cosine => Joint::Sharp,
+                            () => Joint::Smooth,
+                        };
+                        edges.push(Edge { sides, joint });
+                    }
                 }
             }
-        }
-        edges
+            edges
+        });
+        runs.concat()
     }
 
     /// The cosine of the angle between the normals on two opposite sides.
-    fn cosine_across(&self, sides: [u32; 2], exact: bool) -> f64 {
-        let triangles = sides.map(|side| side as usize / 3);
+    #[inline]
+    fn cosine_across(&self, fans: &Fans, sides: [u32; 2], exact: bool) -> f64 {
+        let triangles = [sides[0] as usize / 3, sides[1] as usize / 3];
         if !exact {
-            let [first, second] = triangles.map(|t| self.corners(t)).map(|[a, b, c]| (b - a).cross(&(c - a)));
-            let lengths = (first.norm_squared() * second.norm_squared()).sqrt();
-            return if lengths > 0.0 { first.dot(&second) / lengths } else { 1.0 };
+            let (a, b) = (fans.facets[triangles[0]].normal, fans.facets[triangles[1]].normal);
+            let cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+            return if cosine == 0.0 && (a == [0.0; 3] || b == [0.0; 3]) { 1.0 } else { cosine.into() };
         }
         if self.faces[triangles[0]] == self.faces[triangles[1]] {
             return f64::INFINITY;

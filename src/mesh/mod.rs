@@ -4,6 +4,7 @@ mod box_tree;
 mod buckets;
 mod cut;
 mod edges;
+mod fans;
 mod measure;
 mod normals;
 mod order;
@@ -13,10 +14,16 @@ mod tangents;
 mod tree;
 mod weld;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
 pub use box_tree::{BoxTree, Overlap};
 pub use buckets::Buckets;
 pub use cut::Cut;
 pub use edges::{Edge, Joint};
+pub use fans::Fans;
 pub use measure::{Moments, unpaired_edges};
 pub use order::cache_order;
 pub use polygon::fill_polygon;
@@ -25,6 +32,7 @@ pub use tree::{Nearest, TriangleTree, triangle_distance};
 pub use weld::{Distinct, float_key};
 
 use crate::geom::Vec3;
+use crate::parallel;
 
 /// Triangles that share vertices. Two faces of an exact solid meet in equal positions, not in shared vertices.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,19 +67,41 @@ impl Mesh {
 
     /// Drops the vertices that no triangle uses, which would count towards the bounds.
     pub fn drop_unused_vertices(&mut self) {
-        let mut is_used = vec![false; self.positions.len()];
-        self.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
-        if is_used.contains(&false) {
-            let used = Distinct::indices(self.triangles.as_flattened(), self.positions.len());
-            self.gather_vertices(&gather(self.triangles.as_flattened(), &used.firsts));
-            self.triangles.as_flattened_mut().copy_from_slice(&used.ids);
+        if let Some(used) = keep_used(self.triangles.as_flattened_mut(), self.positions.len()) {
+            self.gather_vertices(&used);
         }
     }
 }
 
+/// Where `corners` leave out some of so many vertices, renumbers them and returns the ones that they use.
+pub fn keep_used(corners: &mut [u32], vertices: usize) -> Option<Vec<u32>> {
+    if corners.len() >= vertices {
+        let is_used: Vec<AtomicBool> = std::iter::repeat_with(AtomicBool::default).take(vertices).collect();
+        let mark = |corners: &[u32]| corners.iter().for_each(|&vertex| is_used[vertex as usize].store(true, Relaxed));
+        corners.par_chunks(4 * parallel::CHUNK).for_each(mark);
+        if is_used.into_iter().all(AtomicBool::into_inner) {
+            return None;
+        }
+    }
+    let used = Distinct::indices(corners, vertices);
+    let sources = gather(corners, &used.firsts);
+    corners.copy_from_slice(&used.ids);
+    Some(sources)
+}
+
 /// The values at `indices`; none where there are no values.
-pub fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
-    if values.is_empty() { Vec::new() } else { indices.iter().map(|&index| values[index as usize]).collect() }
+pub fn gather<T: Copy + Send + Sync>(values: &[T], indices: &[u32]) -> Vec<T> {
+    let count = if values.is_empty() { 0 } else { indices.len() };
+    parallel::map_many(count, |at| values[indices[at] as usize])
+}
+
+/// Corners as triangles, in the same memory.
+pub fn into_triangles(corners: Vec<u32>) -> Vec<[u32; 3]> {
+    bytemuck::allocation::cast_slice_box(corners.into_boxed_slice()).into_vec()
+}
+
+pub fn first_not_finite(positions: &[Vec3]) -> Option<usize> {
+    parallel::position(positions, |point| !(point.x.is_finite() & point.y.is_finite() & point.z.is_finite()))
 }
 
 /// The direction of a vector in 32 bits; +Z where it has none.

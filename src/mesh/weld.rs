@@ -2,7 +2,6 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::geom::{Vec3, position_key};
@@ -19,23 +18,27 @@ pub struct Distinct {
 impl Distinct {
     /// Numbers the items `0..count` by their keys.
     pub fn by<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K) -> Self {
-        let hash = |item: u32| FxBuildHasher.hash_one(key(item as usize));
-        // The table holds item numbers alone, so that it stays in the cache.
-        let mut table = HashTable::<u32>::with_capacity(count);
-        let mut distinct = Self { ids: Vec::with_capacity(count), firsts: Vec::new() };
+        // Open addressing, at most half full. A slot holds an item's number plus one, so the table stays in the cache.
+        let bits = (2 * count).max(2).next_power_of_two().trailing_zeros();
+        let mut slots = vec![0u32; 1 << bits];
+        let (mut ids, mut firsts) = (vec![0u32; count], Vec::new());
         for item in 0..count {
             let own = key(item);
-            let entry =
-                table.entry(FxBuildHasher.hash_one(&own), |&seen| key(seen as usize) == own, |&seen| hash(seen));
-            let first = *entry.or_insert(item as u32).get() as usize;
-            if first == item {
-                distinct.ids.push(distinct.firsts.len() as u32);
-                distinct.firsts.push(item as u32);
-            } else {
-                distinct.ids.push(distinct.ids[first]);
-            }
+            let hash = FxBuildHasher.hash_one(&own).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mut slot = (hash >> (u64::BITS - bits)) as usize;
+            ids[item] = loop {
+                match slots[slot] as usize {
+                    0 => {
+                        slots[slot] = item as u32 + 1;
+                        firsts.push(item as u32);
+                        break firsts.len() as u32 - 1;
+                    }
+                    seen if key(seen - 1) == own => break ids[seen - 1],
+                    _ => slot = (slot + 1) & (slots.len() - 1),
+                }
+            };
         }
-        distinct
+        Self { ids, firsts }
     }
 
     /// Numbers indices that are all below `bound`.
@@ -60,9 +63,9 @@ impl Distinct {
         Self::by(positions.len(), |index| <(u64, u64, u64)>::from(position_key(positions[index])))
     }
 
-    /// Numbers tuples of 32-bit floats, with −0 equal to 0.
+    /// Numbers pairs or triples of 32-bit floats, with −0 equal to 0.
     pub fn floats<const N: usize>(values: &[[f32; N]]) -> Self {
-        Self::by(values.len(), |index| float_key(&values[index]))
+        Self::by(values.len(), |index| (float_key(&values[index][..2]) as u64, float_key(&values[index][2..]) as u32))
     }
 
     /// A triangle in the new numbers.

@@ -23,7 +23,7 @@ impl<'a> Hull<'a> {
     }
 
     fn new(points: Vec<Cow<'a, [Vec3]>>, instances: &'a [Instance]) -> Self {
-        let boxes = points.iter().map(|points| Bounds::of(points.iter().copied())).collect();
+        let boxes = points.iter().map(|points| Bounds::of_mapped(points, |point| point)).collect();
         let mut hull = Self { points, instances, boxes, bounds: Bounds::EMPTY };
         hull.bounds = hull.mapped_bounds(|&placement| move |point| placement.point(point));
         hull
@@ -48,13 +48,13 @@ impl<'a> Hull<'a> {
     }
 
     /// The bounds after a map that keeps straight lines. An instance whose box adds nothing is passed over.
-    fn mapped_bounds<F: Fn(Vec3) -> Vec3>(&self, map_of: impl Fn(&Transform) -> F) -> Bounds {
+    fn mapped_bounds<F: Fn(Vec3) -> Vec3 + Sync>(&self, map_of: impl Fn(&Transform) -> F) -> Bounds {
         self.instances.iter().fold(Bounds::EMPTY, |bounds, instance| {
             let (map, own) = (map_of(&instance.placement), &self.boxes[instance.part]);
             if own.is_empty() || bounds.contains(&Bounds::of(own.corners().map(&map))) {
                 return bounds;
             }
-            bounds.union(&Bounds::of(self.points[instance.part].iter().map(|&point| map(point))))
+            bounds.union(&Bounds::of_mapped(&self.points[instance.part], map))
         })
     }
 }

@@ -31,7 +31,7 @@ fn flat_part(part: &MeshedPart) -> MeshedPart {
             .concat();
     let faces = [vec![0; count], vec![1; 2]].concat();
     let mesh = Mesh { positions, normals: vec![[0.0, 0.0, 1.0]; uvs.len()], uvs, triangles, faces, ..Mesh::default() };
-    let mut edges = mesh.edges(std::f64::consts::PI, true);
+    let mut edges = mesh.edges(&crate::mesh::Fans::new(&mesh, false), std::f64::consts::PI, true);
     // The square's diagonal is no part of the layout.
     edges.retain(|edge| edge.triangles()[0] < count || edge.sides[0] == edge.sides[1]);
     MeshedPart { mesh, edges, ..MeshedPart::default() }

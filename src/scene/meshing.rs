@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{Geometry, Instance, MeshOptions, MeshedPart, Model, NormalMode, OptionError, Scene, SectionError, UvMode};
 use crate::brep::Brep;
 use crate::geom::{Bounds, Vec3};
-use crate::mesh::{Distinct, gather};
+use crate::mesh::{Distinct, Fans, gather};
 use crate::tessellate::{self, FaceError, MAX_TRIANGLES, Settings, TooFine};
 
 /// The default tolerance, as a share of the model's diagonal.
@@ -227,18 +227,22 @@ fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
         part.map_uvs(mode, options.crease());
     }
     let mesh = &mut part.mesh;
-    if needs.edges {
-        part.edges = mesh.edges(options.crease(), part.exact);
+    let averages = needs.normals
+        && match options.normal_mode() {
+            NormalMode::Analytic => mesh.normals.is_empty(),
+            mode => mode == NormalMode::Averaged,
+        };
+    let fans = (needs.edges || averages).then(|| Fans::new(mesh, averages || !part.exact));
+    if let Some(fans) = fans.as_ref().filter(|_| needs.edges) {
+        part.edges = mesh.edges(fans, options.crease(), part.exact);
     }
     if needs.uvs {
         options.place_uvs(&mut mesh.uvs);
     }
-    if needs.normals {
-        let sources = match options.normal_mode() {
-            NormalMode::Analytic if !mesh.normals.is_empty() => return,
-            NormalMode::Analytic | NormalMode::Averaged => mesh.set_averaged_normals(options.crease(), part.exact),
-            NormalMode::Face => mesh.set_face_normals(),
-        };
-        part.parameters = gather(&part.parameters, &sources);
-    }
+    let sources = match fans.filter(|_| averages) {
+        Some(fans) => mesh.set_averaged_normals(&fans, options.crease(), part.exact),
+        None if needs.normals && options.normal_mode() == NormalMode::Face => mesh.set_face_normals(),
+        None => return,
+    };
+    part.parameters = gather(&part.parameters, &sources);
 }

@@ -108,7 +108,7 @@ impl Scene {
 
 /// The least box round each part's points at each of its places.
 pub(super) fn placed_bounds(points: &[impl Deref<Target = [Vec3]> + Sync], instances: &[Instance]) -> Bounds {
-    let boxes: Vec<Bounds> = points.par_iter().map(|points| Bounds::of(points.iter().copied())).collect();
+    let boxes: Vec<Bounds> = points.par_iter().map(|points| Bounds::of_mapped(points, |point| point)).collect();
     let grow = |bounds: Bounds, instance: &Instance| {
         let (own, placement) = (&boxes[instance.part], &instance.placement);
         if own.is_empty() {
@@ -119,7 +119,7 @@ pub(super) fn placed_bounds(points: &[impl Deref<Target = [Vec3]> + Sync], insta
         if keeps_axes || bounds.contains(&loose) {
             return bounds.union(&loose);
         }
-        bounds.union(&Bounds::of(points[instance.part].iter().map(|&point| placement.point(point))))
+        bounds.union(&Bounds::of_mapped(&points[instance.part], |point| placement.point(point)))
     };
     instances.iter().fold(Bounds::EMPTY, grow)
 }

@@ -5,6 +5,7 @@ mod convert;
 mod diff;
 #[path = "../support/folder.rs"]
 mod folder;
+mod help;
 mod info;
 #[path = "../support/models.rs"]
 mod models;

@@ -63,3 +63,25 @@ fn faults_have_a_place() {
     let binary = file("binary_big_endian");
     assert_refused(Ply, &binary[..binary.len() - 1], "the file is cut off");
 }
+
+/// Plain binary triangles are read on all threads, and anything else in them sends the reader back to the start.
+#[test]
+fn a_large_binary_file_may_end_in_a_quad_or_a_fault() {
+    let file = |last: &[i32], x: f32| {
+        let header = "ply\nformat binary_big_endian 1.0\nelement vertex 4\nproperty uchar quality\nproperty float x\n\
+            property float y\nproperty float z\nelement face 50001\nproperty list uchar int vertex_indices\nend_header\n";
+        let mut bytes = header.as_bytes().to_vec();
+        for corner in [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 2.0, 0.0], [x, 2.0, 0.0]] {
+            bytes.extend([9].into_iter().chain(corner.into_iter().flat_map(f32::to_be_bytes)));
+        }
+        for face in std::iter::repeat_n(&[0, 1, 2][..], 50_000).chain([last]) {
+            bytes.extend([face.len() as u8].into_iter().chain(face.iter().flat_map(|index| index.to_be_bytes())));
+        }
+        bytes
+    };
+    assert_eq!(read(Format::Ply, file(&[0, 2, 3], 0.0)).summary().area, 50_001.0);
+    assert_eq!(read(Format::Ply, file(&[0, 1, 2, 3], 0.0)).summary().area, 50_002.0);
+    assert_refused(Format::Ply, file(&[0, 2, 4], 0.0), "face 50000: the index 4 is out of range");
+    assert_refused(Format::Ply, file(&[0, 2, -1], 0.0), "face 50000: the index -1 is out of range");
+    assert_refused(Format::Ply, file(&[0, 2, 3], f32::NAN), "vertex 3: a coordinate is not finite");
+}

@@ -83,3 +83,18 @@ fn small_files_cannot_ask_for_much() {
     bytes[directory + 24..][..4].copy_from_slice(&(1u32 << 30).to_le_bytes());
     assert_refused(ThreeMf, bytes, "the zip unpacks to more than 64 MB");
 }
+
+/// Pieces of a large file are parsed ahead, with no knowledge of what they lie in.
+#[test]
+fn a_large_file_may_have_comments_that_look_like_triangles() {
+    let many = |triangle: &str| format!("{triangle}\n").repeat(30_000);
+    let file = |middle: &str| {
+        let vertices = many("<vertex x='0' y='0' z='0'/>") + "<vertex x='1' y='0' z='0'/><vertex x='0' y='2' z='0'/>";
+        let triangles = many("<triangle v1='29999' v2='30000' v3='30001'/>");
+        let mesh = format!("<vertices>{vertices}</vertices><triangles>{triangles}{middle}{triangles}</triangles>");
+        single("unit='centimeter'", &format!("<object id='1'><mesh>{mesh}</mesh></object>"))
+    };
+    let comment = format!("<!-- {} -->", many("<triangle v1='0' v2='30000' v3='30001'/>"));
+    assert_eq!(read(Format::ThreeMf, file(&comment)).summary().area, 100.0 * 60_000.0);
+    assert_refused(Format::ThreeMf, file("<triangle v1='0' v2='1' v3='30002'/>"), "line 60001: the index 30002");
+}

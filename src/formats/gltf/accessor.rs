@@ -8,6 +8,8 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index, Root};
 
 use crate::formats::ReadError;
+use crate::formats::scalar::Scalar;
+use crate::parallel::map_many;
 
 /// A file's description, and the content of its buffers.
 pub struct Data<'a> {
@@ -18,7 +20,7 @@ pub struct Data<'a> {
 /// An accessor that is known to fit in its buffer.
 pub struct Accessor<'a> {
     pub count: usize,
-    component: ComponentType,
+    component: Scalar,
     normalized: bool,
     /// Empty where all values are zero.
     bytes: &'a [u8],
@@ -81,43 +83,77 @@ impl Data<'_> {
             let (values, stride) = strided(values.buffer_view, values.byte_offset.0, count.0, size)?;
             sparse = indices
                 .chunks(index_stride)
-                .map(|bytes| number(kind, bytes) as u32)
+                .map(|bytes| scalar(kind).integer(bytes, false) as u32)
                 .zip(values.chunks(stride))
                 .collect();
         }
-        Ok(Accessor { count: count as usize, component, normalized: accessor.normalized, bytes, stride, sparse })
+        Ok(Accessor {
+            count: count as usize,
+            component: scalar(component),
+            normalized: accessor.normalized,
+            bytes,
+            stride,
+            sparse,
+        })
     }
 }
 
 impl Accessor<'_> {
-    /// The first components of the value at an index below `count`.
-    #[inline]
-    pub fn get<const N: usize>(&self, index: u32) -> [f64; N] {
+    /// Maps the first components of the values at some indices below `count`, or of all.
+    pub fn map<const N: usize, T: Send>(
+        &self,
+        indices: Option<&[u32]>,
+        count: usize,
+        map: impl Fn([f64; N]) -> T + Sync + Send,
+    ) -> Vec<T> {
+        let value = |at: usize| map(self.get(indices.map_or(at as u32, |indices| indices[at])));
+        map_many(indices.map_or(count, <[u32]>::len), value)
+    }
+
+    /// Its values as indices.
+    pub fn indices(&self) -> Vec<u32> {
+        if self.sparse.is_empty()
+            && self.stride == self.component.size()
+            && self.count.is_multiple_of(3)
+            && self.component != Scalar::F32
+        {
+            let (bytes, component) = (self.bytes, self.component);
+            return map_many(self.count / 3, move |at| component.triangle(&bytes[3 * at * component.size()..], false))
+                .into_flattened();
+        }
+        self.map(None, self.count, |[index]| index as u32)
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&self, index: u32) -> [f64; N] {
+        let mut values = [0.0; N];
         let bytes = match self.sparse.binary_search_by_key(&index, |&(index, _)| index) {
             Ok(found) => self.sparse[found].1,
-            Err(_) if self.bytes.is_empty() => return [0.0; N],
+            Err(_) if self.bytes.is_empty() => return values,
             Err(_) => &self.bytes[index as usize * self.stride..],
         };
+        for (at, value) in values.iter_mut().enumerate() {
+            *value = self.component.read(&bytes[self.component.size() * at..], false);
+        }
         let full = match self.component {
-            ComponentType::F32 => return std::array::from_fn(|at| number(ComponentType::F32, &bytes[4 * at..])),
-            ComponentType::I8 => 127.0,
-            ComponentType::U8 => 255.0,
-            ComponentType::I16 => 32_767.0,
+            _ if !self.normalized => return values,
+            Scalar::F32 => return values,
+            Scalar::I8 => 127.0,
+            Scalar::U8 => 255.0,
+            Scalar::I16 => 32_767.0,
             _ => 65_535.0,
         };
-        let values = std::array::from_fn(|at| number(self.component, &bytes[self.component.size() * at..]));
-        if self.normalized { values.map(|value: f64| (value / full).max(-1.0)) } else { values }
+        values.map(|value| (value / full).max(-1.0))
     }
 }
 
-#[inline]
-fn number(kind: ComponentType, bytes: &[u8]) -> f64 {
+fn scalar(kind: ComponentType) -> Scalar {
     match kind {
-        ComponentType::I8 => bytes[0].cast_signed().into(),
-        ComponentType::U8 => bytes[0].into(),
-        ComponentType::I16 => i16::from_le_bytes([bytes[0], bytes[1]]).into(),
-        ComponentType::U16 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
-        ComponentType::U32 => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
-        ComponentType::F32 => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
+        ComponentType::I8 => Scalar::I8,
+        ComponentType::U8 => Scalar::U8,
+        ComponentType::I16 => Scalar::I16,
+        ComponentType::U16 => Scalar::U16,
+        ComponentType::U32 => Scalar::U32,
+        ComponentType::F32 => Scalar::F32,
     }
 }

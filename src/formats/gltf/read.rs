@@ -17,7 +17,8 @@ use super::accessor::{Data, item};
 use crate::formats::references::{References, quoted};
 use crate::formats::{MAX_DEPTH, PaintedPart, ReadError, Up, text};
 use crate::geom::{Transform, Vec3};
-use crate::mesh::{Distinct, Mesh, gather, is_collapsed};
+use crate::mesh::{Mesh, first_not_finite, into_triangles, is_collapsed, keep_used};
+use crate::parallel;
 use crate::scene::{Color, Geometry, Instance, Material, Model, Node, Part, Texture};
 use crate::tessellate::MAX_TRIANGLES;
 
@@ -60,6 +61,9 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
     if root.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
         references.warn("the copies of EXT_mesh_gpu_instancing are left out".to_owned());
     }
+    if triangle_count(&root) > MAX_TRIANGLES as u64 {
+        return Err(ReadError::new(format!("the file has more than {MAX_TRIANGLES} triangles")));
+    }
     let buffer = |(index, buffer): (usize, &json::Buffer)| {
         let content = match &buffer.uri {
             None => blob.clone().filter(|_| index == 0).ok_or_else(|| "it has no data".to_owned()),
@@ -69,14 +73,8 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
     };
     let data = Data { root: &root, buffers: root.buffers.iter().enumerate().map(buffer).collect::<Result<_, _>>()? };
 
-    let mut reader = Reader {
-        data,
-        references,
-        model: Model::default(),
-        images: FxHashMap::default(),
-        parts: FxHashMap::default(),
-        triangles: 0,
-    };
+    let mut reader =
+        Reader { data, references, model: Model::default(), images: FxHashMap::default(), parts: FxHashMap::default() };
     reader.model.materials.push(Material::default());
     for (index, material) in root.materials.iter().enumerate() {
         let material = reader.material(material, &preamble.materials[index])?;
@@ -86,6 +84,21 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
     let mut provenance = reader.references.provenance;
     (provenance.units, provenance.system) = (vec!["metre".to_owned()], root.asset.generator.clone());
     Ok(Model { provenance, ..reader.model })
+}
+
+/// What the file declares, each mesh counted once. Primitives may share their data, so a small file can have many.
+fn triangle_count(root: &Root) -> u64 {
+    let count = |primitive: &Primitive| {
+        let accessor = primitive.indices.or(primitive.attributes.get(&Valid(Semantic::Positions)).copied())?;
+        // A count beyond any file gets its own message.
+        let corners = Some(root.accessors.get(accessor.value())?.count.0).filter(|&count| count <= u32::MAX.into())?;
+        Some(if matches!(primitive.mode, Valid(Mode::TriangleStrip | Mode::TriangleFan)) {
+            corners
+        } else {
+            corners / 3
+        })
+    };
+    root.meshes.iter().flat_map(|mesh| &mesh.primitives).filter_map(count).sum()
 }
 
 type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
@@ -116,7 +129,6 @@ struct Reader<'a> {
     images: FxHashMap<usize, Option<Arc<Texture>>>,
     /// For each mesh that has been read, its part and that part's materials; `None` where it has no triangles.
     parts: FxHashMap<usize, Option<PaintedPart>>,
-    triangles: usize,
 }
 
 impl Reader<'_> {
@@ -218,49 +230,42 @@ impl Reader<'_> {
         };
         let Some(positions) = attribute(Semantic::Positions, 3)? else { return Ok(Mesh::default()) };
         let indices: Vec<u32> = match primitive.indices.map(|index| self.data.accessor(index, 1)).transpose()? {
-            Some(indices) => (0..indices.count as u32).map(|at| indices.get::<1>(at)[0] as u32).collect(),
+            Some(indices) => indices.indices(),
             None => (0..positions.count as u32).collect(),
         };
-        if let Some(index) = indices.iter().find(|&&index| index as usize >= positions.count) {
+        let bound = u32::try_from(positions.count).unwrap_or(u32::MAX);
+        if let Some(index) = parallel::position(&indices, |&index| index >= bound).map(|at| indices[at]) {
             return Err(ReadError::new(format!(
                 "the index {index} is out of range: it has {} vertices",
                 positions.count
             )));
         }
-        let corners = corners(primitive, indices)?;
-        self.triangles += corners.len() / 3;
-        if self.triangles > MAX_TRIANGLES {
-            return Err(ReadError::new(format!("the file has more than {MAX_TRIANGLES} triangles")));
-        }
-        let used = Distinct::indices(&corners, positions.count);
-        let vertices = gather(&corners, &used.firsts);
+        let mut corners = corners(primitive, indices)?;
+        let used = keep_used(&mut corners, positions.count);
+        let (used, count) = (used.as_deref(), positions.count);
         let attribute = |semantic, components| match attribute(semantic, components)? {
             Some(values) if values.count < positions.count => Err(ReadError::new("its attributes differ in count")),
             values => Ok(values),
         };
 
         let turn = Up::Y.to_z().linear;
-        let mut mesh = Mesh { triangles: used.ids.as_chunks().0.to_vec(), ..Mesh::default() };
-        mesh.positions = vertices.iter().map(|&vertex| turn * Vec3::from(positions.get(vertex)) * METRE).collect();
-        if let Some(wrong) = mesh.positions.iter().position(|position| !position.iter().all(|x| x.is_finite())) {
-            return Err(ReadError::at(format_args!("vertex {}", vertices[wrong]), "a coordinate is not finite"));
+        let mut mesh = Mesh { triangles: into_triangles(corners), ..Mesh::default() };
+        mesh.positions = positions.map(used, count, |position| turn * Vec3::from(position) * METRE);
+        if let Some(wrong) = first_not_finite(&mesh.positions) {
+            let wrong = used.map_or(wrong, |used| used[wrong] as usize);
+            return Err(ReadError::at(format_args!("vertex {wrong}"), "a coordinate is not finite"));
         }
         if let Some(normals) = attribute(Semantic::Normals, 3)? {
-            mesh.set_own_normals(
-                vertices.iter().map(|&vertex| (turn * Vec3::from(normals.get(vertex))).cast().into()).collect(),
-            );
+            mesh.set_own_normals(normals.map(used, count, |normal| (turn * Vec3::from(normal)).cast().into()));
         }
         if let Some(colors) = attribute(Semantic::Colors(0), 3)? {
-            mesh.colors = vertices
-                .iter()
-                .map(|&vertex| Color::from_linear(colors.get(vertex).map(|x| x as f32)).bytes())
-                .collect();
+            mesh.colors = colors.map(used, count, |color| Color::from_linear(color.map(|x| x as f32)).bytes());
         }
         let material =
             primitive.material.map(|index| item(&self.data.root.materials, index, "material")).transpose()?;
         let (set, map) = uv_map(material.and_then(color_texture));
         if let Some(uvs) = attribute(Semantic::TexCoords(set), 2)? {
-            mesh.uvs = vertices.iter().map(|&vertex| map(uvs.get(vertex))).collect();
+            mesh.uvs = uvs.map(used, count, map);
         }
         Ok(mesh)
     }
@@ -341,6 +346,10 @@ fn join_faces(faces: Vec<Mesh>) -> Mesh {
         mesh.normals.truncate(count * usize::from(has_normals));
         mesh.uvs.resize(count * usize::from(has_uvs), [0.0; 2]);
         mesh.colors.resize(count * usize::from(has_colors), [u8::MAX; 3]);
+        // Zeros that are asked for at once cost nothing until they are read.
+        if number == 0 {
+            mesh.faces = vec![0; mesh.triangles.len()];
+        }
         mesh.faces.resize(mesh.triangles.len(), number);
         let Some(face) = faces.next() else { break };
         mesh.triangles.extend(face.triangles.iter().map(|triangle| triangle.map(|vertex| count as u32 + vertex)));

@@ -10,8 +10,9 @@ use super::METRE;
 use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::groups::Group;
 use crate::formats::{Sink, Textures, Up, WriteError};
-use crate::geom::{Transform, Vec3};
+use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::{Buckets, Distinct, Mesh, cache_order, gather, unit_normal, wound};
+use crate::parallel::map_many;
 use crate::scene::{Color, Material, MaterialId, Scene};
 
 const UNSIGNED_SHORT: u32 = 5123;
@@ -141,15 +142,16 @@ impl Buffer {
 
 fn primitives(body: &Body, materials: &[Material]) -> Vec<Primitive> {
     let groups = Group::all(&body.part.mesh, &body.rounded, body.materials, true);
-    groups.into_par_iter().map(|group| primitive(body, &materials[group.material as usize], &group)).collect()
+    groups.into_par_iter().map(|group| primitive(body, &materials[group.material as usize], group)).collect()
 }
 
-fn primitive(body: &Body, material: &Material, group: &Group) -> Primitive {
+fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
     let (mesh, turn, mirrors) = (&body.part.mesh, body.baked.normal_matrix(), body.baked.mirrors());
     let turned =
         |vertex: &u32| Some(unit_normal(turn * Vec3::from(mesh.normals.get(*vertex as usize)?.map(f64::from))));
-    let mut triangles = cache_order(&group.triangles, group.vertices.len());
-    triangles.iter_mut().for_each(|triangle| *triangle = wound(*triangle, mirrors));
+    let mut triangles = group.triangles;
+    cache_order(&mut triangles);
+    triangles.iter_mut().filter(|_| mirrors).for_each(|triangle| *triangle = wound(*triangle, true));
     let corner_tangents = material.normal_map.as_ref().map_or(Vec::new(), |_| {
         let positions =
             group.vertices.iter().map(|&vertex| body.rounded.positions[vertex as usize].map(f64::from).into());
@@ -165,13 +167,12 @@ fn primitive(body: &Body, material: &Material, group: &Group) -> Primitive {
     let vertices = gather(&group.vertices, &gather(corners, &used.firsts));
 
     let positions = gather(&body.rounded.positions, &vertices);
-    let extreme = |pick: fn(f32, f32) -> f32| {
-        positions.iter().copied().reduce(|a, b| [0, 1, 2].map(|axis| pick(a[axis], b[axis])))
-    };
-    let mut position_array = Array::of_floats(&positions);
-    position_array.accessor["min"] = json!(extreme(f32::min));
-    position_array.accessor["max"] = json!(extreme(f32::max));
-    let normals: Vec<[f32; 3]> = vertices.iter().filter_map(turned).collect();
+    let bounds = Bounds::of(positions.iter().map(|position| Vec3::from(position.map(f64::from))));
+    let mut position_array = Array::of_floats(positions);
+    position_array.accessor["min"] = json!(bounds.min.as_slice());
+    position_array.accessor["max"] = json!(bounds.max.as_slice());
+    let count = if mesh.normals.is_empty() { 0 } else { vertices.len() };
+    let normals = map_many(count, |at| turned(&vertices[at]).unwrap_or_default());
     let uvs: Vec<[f32; 2]> = gather(&mesh.uvs, &vertices).into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
     let colors: Vec<[f32; 3]> =
         gather(&mesh.colors, &vertices).into_iter().map(|color| Color::from_bytes(color).linear()).collect();
@@ -182,30 +183,35 @@ fn primitive(body: &Body, material: &Material, group: &Group) -> Primitive {
     let tangents: Vec<[f32; 4]> = gather(&corner_tangents, &used.firsts).into_iter().map(unit).collect();
     let mut attributes = vec![
         ("POSITION", position_array),
-        ("NORMAL", Array::of_floats(&normals)),
-        ("TANGENT", Array::of_floats(&tangents)),
-        ("TEXCOORD_0", Array::of_floats(&uvs)),
-        ("COLOR_0", Array::of_floats(&colors)),
+        ("NORMAL", Array::of_floats(normals)),
+        ("TANGENT", Array::of_floats(tangents)),
+        ("TEXCOORD_0", Array::of_floats(uvs)),
+        ("COLOR_0", Array::of_floats(colors)),
     ];
     attributes.retain(|(_, array)| !array.bytes.is_empty());
-    Primitive { material: group.material, attributes, indices: Array::of_indices(&used.ids, vertices.len()) }
+    Primitive { material: group.material, attributes, indices: Array::of_indices(used.ids, vertices.len()) }
 }
 
 impl Array {
-    fn of_floats<const N: usize>(values: &[[f32; N]]) -> Self {
-        let bytes = values.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect();
-        Self { bytes, accessor: json!({ "componentType": FLOAT, "count": values.len(), "type": format!("VEC{N}") }) }
+    fn of_floats<const N: usize>(values: Vec<[f32; N]>) -> Self {
+        let accessor = json!({ "componentType": FLOAT, "count": values.len(), "type": format!("VEC{N}") });
+        Self { bytes: words(values.into_flattened().into_iter().map(f32::to_le_bytes)), accessor }
     }
 
-    fn of_indices(indices: &[u32], vertices: usize) -> Self {
+    fn of_indices(indices: Vec<u32>, vertices: usize) -> Self {
+        let count = indices.len();
         // The greatest value of a type is reserved.
         let (component, bytes) = if vertices <= usize::from(u16::MAX) {
-            (UNSIGNED_SHORT, indices.iter().flat_map(|&index| (index as u16).to_le_bytes()).collect())
+            (UNSIGNED_SHORT, words(indices.into_iter().map(|index| (index as u16).to_le_bytes())))
         } else {
-            (UNSIGNED_INT, indices.iter().flat_map(|index| index.to_le_bytes()).collect())
+            (UNSIGNED_INT, words(indices.into_iter().map(u32::to_le_bytes)))
         };
-        Self { bytes, accessor: json!({ "componentType": component, "count": indices.len(), "type": "SCALAR" }) }
+        Self { bytes, accessor: json!({ "componentType": component, "count": count, "type": "SCALAR" }) }
     }
+}
+
+fn words<const N: usize>(words: impl Iterator<Item = [u8; N]>) -> Vec<u8> {
+    words.collect::<Vec<_>>().into_flattened()
 }
 
 /// Materials are two-sided, as open sheets need, and no metal, which looks black without surroundings to reflect.
@@ -270,4 +276,12 @@ fn describe_nodes<'a>(
         nodes.push(described);
     }
     (nodes, children[count].iter().rev().copied().collect())
+}
+
+#[test]
+fn a_glb_file_past_4_gib_is_refused() {
+    // Zeros that are never touched take no memory.
+    let pieces = [(); 4].map(|()| vec![0; 1 << 30]);
+    let error = pack(json!({}), &pieces, Container::Glb, &mut std::io::sink()).unwrap_err();
+    assert!(error.to_string().contains("at most 4 GiB"), "{error}");
 }

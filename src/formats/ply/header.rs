@@ -1,6 +1,7 @@
 //! The header of a PLY file, which lays out the rest.
 
 use crate::formats::ReadError;
+use crate::formats::scalar::Scalar;
 use crate::formats::text::{self, Cursor};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -8,18 +9,6 @@ pub enum Encoding {
     Text,
     LittleEndian,
     BigEndian,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scalar {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    F32,
-    F64,
 }
 
 pub struct Property {

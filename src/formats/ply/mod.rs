@@ -2,6 +2,7 @@
 
 mod header;
 mod read;
+mod source;
 mod write;
 
 pub use read::read;

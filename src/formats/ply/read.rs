@@ -1,11 +1,16 @@
 //! Reading PLY: vertices with normals, colours and texture coordinates; polygons and strips.
 
-use super::header::{Element, Encoding, Header, Scalar};
+use std::borrow::Cow;
+
+use super::header::{Element, Encoding, Header};
+use super::source::{Binary, Source};
 use crate::formats::ReadError;
 use crate::formats::references::{References, quoted};
+use crate::formats::scalar::Scalar;
 use crate::formats::text::Cursor;
 use crate::geom::Vec3;
-use crate::mesh::{Distinct, Mesh, fill_polygon, gather, is_collapsed};
+use crate::mesh::{Distinct, Mesh, fill_polygon, first_not_finite, gather, is_collapsed};
+use crate::parallel::{self, map_many};
 use crate::scene::{Color, Geometry, Material, Model};
 
 /// The properties that are read, each with its other names. A row of values has them in this order.
@@ -29,83 +34,62 @@ const UV: usize = 6;
 const COLOR: usize = 8;
 const ALPHA: usize = 11;
 const TEXTURE: usize = 12;
+const NOT_FINITE: &str = "a coordinate is not finite";
 /// The lists that are read.
 const LISTS: [&[&str]; 2] = [&["vertex_indices", "vertex_index"], &["texcoord"]];
-
-/// The numbers after the header.
-trait Source {
-    fn number(&mut self, scalar: Scalar) -> Result<f64, ReadError>;
-    fn bytes_left(&self) -> usize;
-    fn error(&self, cause: String) -> ReadError;
-}
-
-impl Source for Cursor<'_> {
-    #[inline]
-    fn number(&mut self, _: Scalar) -> Result<f64, ReadError> {
-        self.seek_word();
-        self.any_number().ok_or_else(|| self.expected("a number"))
-    }
-
-    fn bytes_left(&self) -> usize {
-        self.left()
-    }
-
-    fn error(&self, cause: String) -> ReadError {
-        Cursor::error(self, cause)
-    }
-}
-
-struct Binary<'a> {
-    rest: &'a [u8],
-    length: usize,
-    big_endian: bool,
-}
-
-impl Binary<'_> {
-    /// The next bytes, least significant first.
-    #[inline]
-    fn take<const N: usize>(&mut self) -> Result<[u8; N], ReadError> {
-        let Some((&(mut bytes), rest)) = self.rest.split_first_chunk::<N>() else {
-            return Err(self.error("the file is cut off".to_owned()));
-        };
-        self.rest = rest;
-        if self.big_endian {
-            bytes.reverse();
-        }
-        Ok(bytes)
-    }
-}
-
-impl Source for Binary<'_> {
-    #[inline(always)]
-    fn number(&mut self, scalar: Scalar) -> Result<f64, ReadError> {
-        Ok(match scalar {
-            Scalar::I8 => i8::from_le_bytes(self.take()?).into(),
-            Scalar::U8 => u8::from_le_bytes(self.take()?).into(),
-            Scalar::I16 => i16::from_le_bytes(self.take()?).into(),
-            Scalar::U16 => u16::from_le_bytes(self.take()?).into(),
-            Scalar::I32 => i32::from_le_bytes(self.take()?).into(),
-            Scalar::U32 => u32::from_le_bytes(self.take()?).into(),
-            Scalar::F32 => f32::from_le_bytes(self.take()?).into(),
-            Scalar::F64 => f64::from_le_bytes(self.take()?),
-        })
-    }
-
-    fn bytes_left(&self) -> usize {
-        self.rest.len()
-    }
-
-    #[cold]
-    fn error(&self, cause: String) -> ReadError {
-        ReadError::at(format_args!("byte {}", self.length - self.rest.len()), cause)
-    }
-}
 
 /// One item of an element. The last column and the last list take what is not read.
 #[derive(Default)]
 struct Row {
     columns: [f64; COLUMNS.len() + 1],
     lists: [Vec<f64>; LISTS.len() + 1],
+}
+
+/// The rows of an element, all of one size.
+struct Table<'a> {
+    bytes: Cow<'a, [u8]>,
+    stride: usize,
+    /// For each of the columns that the element has, its place in a row.
+    columns: [Option<(usize, Scalar)>; COLUMNS.len()],
+    big_endian: bool,
+}
+
+impl<'a> Table<'a> {
+    /// Binary rows without lists stay where they lie, and others are copied.
+    fn read(element: &Element, source: &mut impl Source<'a>) -> Result<Self, ReadError> {
+        let stride = element.size_of(element.properties.len());
+        if let Some(binary) = source.binary().filter(|_| element.properties.iter().all(|it| it.count.is_none()))
+            && let Some((bytes, rest)) = binary.rest.split_at_checked(stride.saturating_mul(element.count))
+        {
+            binary.rest = rest;
+            let place = |column| element.find(column).map(|at| (element.size_of(at), element.properties[at].scalar));
+            let columns = std::array::from_fn(place);
+            return Ok(Self { bytes: bytes.into(), stride, columns, big_endian: binary.big_endian });
+        }
+        let present: Vec<usize> = (0..COLUMNS.len()).filter(|&column| element.find(column).is_some()).collect();
+        let mut bytes = Vec::with_capacity(8 * present.len() * element.count);
+        read_rows(element, source, |row| {
+            present.iter().for_each(|&column| bytes.extend(row.columns[column].to_le_bytes()));
+            // Only here is the line known.
+            if row.columns[..3].iter().all(|x| x.is_finite()) { Ok(()) } else { Err(NOT_FINITE.into()) }
+        })?;
+        let columns = std::array::from_fn(|column| Some((8 * present.binary_search(&column).ok()?, Scalar::F64)));
+        Ok(Self { bytes: bytes.into(), stride: 8 * present.len(), columns, big_endian: false })
+    }
+
+    /// A value for each row from so many columns on; none where one of them is missing.
+    fn map<const N: usize, T: Send>(&self, first: usize, map: impl Fn([f64; N]) -> T + Sync + Send) -> Vec<T> {
+        let places: Option<Vec<_>> = self.columns[first..first + N].iter().copied().collect();
+        let Some(Ok::<[_; N], _>(places)) = places.map(Vec::try_into) else { return Vec::new() };
+        let (bytes, stride, big_endian) = (&*self.bytes, self.stride, self.big_endian);
+        map_many(bytes.len() / stride, move |row| {
+            let mut values = [0.0; N];
+            for (value, (offset, scalar)) in values.iter_mut().zip(&places) {
+                *value = scalar.read(&bytes[row * stride + offset..], big_endian);
+            }
+            map(values)
+        })
+    }
 }
 
 /// What a file holds, before its polygons are cut up.
@@ -131,7 +115,7 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
             Content::read(&header, Binary { rest: &bytes[header.end..], length: bytes.len(), big_endian })
         }
     }?;
-    if content.ends.is_empty() && !content.vertices.positions.is_empty() {
+    if content.ends.is_empty() && content.vertices.triangles.is_empty() && !content.vertices.positions.is_empty() {
         return Err(ReadError::new("the file is a point cloud: it has no faces"));
     }
     let textures: Vec<_> = header.textures.iter().map(|name| references.texture(name, None)).collect();
@@ -164,7 +148,7 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
 }
 
 impl Content {
-    fn read(header: &Header, mut source: impl Source) -> Result<Self, ReadError> {
+    fn read<'a>(header: &Header, mut source: impl Source<'a>) -> Result<Self, ReadError> {
         let mut content = Self::default();
         let mut vertices = header.elements.iter().filter(|element| element.name == "vertex");
         let count = vertices.next().map_or(0, |element| element.count);
@@ -176,6 +160,8 @@ impl Content {
             }
             match element.name.as_str() {
                 "vertex" => content.read_vertices(element, &mut source)?,
+                "face"
+                    if source.binary().and_then(|binary| content.read_triangles(element, count, binary)).is_some() => {}
                 "face" | "tristrips" => content.read_polygons(element, count, &mut source)?,
                 _ => read_rows(element, &mut source, |_| Ok(()))?,
             }
@@ -186,36 +172,52 @@ impl Content {
         Ok(content)
     }
 
-    fn read_vertices(&mut self, element: &Element, source: &mut impl Source) -> Result<(), ReadError> {
-        let has =
-            |columns: std::ops::Range<usize>| columns.into_iter().all(|column| element.scalar_of(column).is_some());
-        if !has(0..3) {
+    fn read_vertices<'a>(&mut self, element: &Element, source: &mut impl Source<'a>) -> Result<(), ReadError> {
+        if (0..3).any(|column| element.find(column).is_none()) {
             return Err(source.error("the vertices lack x, y or z".to_owned()));
         }
-        let (has_normals, has_uvs, color) = (has(NORMAL..UV), has(UV..COLOR), element.color_reader());
-        let (mesh, mut normals) = (&mut self.vertices, Vec::new());
-        mesh.positions.reserve(element.count);
-        read_rows(element, source, |Row { columns, .. }| {
-            let position = Vec3::new(columns[0], columns[1], columns[2]);
-            if !position.iter().all(|x| x.is_finite()) {
-                return Err("a coordinate is not finite".to_owned());
-            }
-            mesh.positions.push(position);
-            normals.extend(has_normals.then(|| [0, 1, 2].map(|axis| columns[NORMAL + axis] as f32)));
-            mesh.uvs.extend(has_uvs.then(|| uv(&columns[UV..])));
-            if let Some([red, green, blue, alpha]) = color(columns) {
-                mesh.colors.push([red, green, blue]);
-                self.alpha = self.alpha.max(alpha);
-            }
-            Ok(())
-        })?;
-        mesh.set_own_normals(normals);
+        let (table, mesh) = (Table::read(element, source)?, &mut self.vertices);
+        mesh.positions = table.map(0, |[x, y, z]| Vec3::new(x, y, z));
+        if let Some(wrong) = first_not_finite(&mesh.positions) {
+            return Err(ReadError::at(format_args!("vertex {wrong}"), NOT_FINITE));
+        }
+        mesh.set_own_normals(table.map(NORMAL, |[x, y, z]| [x as f32, y as f32, z as f32]));
+        mesh.uvs = table.map(UV, |values: [f64; 2]| uv(&values));
+        let [red, green, blue, alpha] = [COLOR, COLOR + 1, COLOR + 2, ALPHA].map(|column| element.channel(column));
+        mesh.colors = table.map(COLOR, |[r, g, b]| [red(r), green(g), blue(b)]);
+        if !mesh.colors.is_empty() {
+            self.alpha = table.map(ALPHA, |[a]| alpha(a)).into_iter().max().unwrap_or(u8::MAX);
+        }
         Ok(())
     }
 
-    fn read_polygons(&mut self, element: &Element, vertices: usize, source: &mut impl Source) -> Result<(), ReadError> {
-        let color = element.color_reader();
-        let has_looks = element.scalar_of(COLOR).or(element.scalar_of(TEXTURE)).is_some();
+    /// Reads faces on all threads if they are plain triangles and nothing is wrong with them, as is usual.
+    fn read_triangles(&mut self, element: &Element, vertices: usize, binary: &mut Binary) -> Option<()> {
+        let [list] = &element.properties[..] else { return None };
+        let count =
+            list.count.filter(|_| LISTS[0].contains(&list.name.as_str()) && self.vertices.triangles.is_empty())?;
+        let (stride, big_endian, scalar) = (count.size() + 3 * list.scalar.size(), binary.big_endian, list.scalar);
+        let (bytes, rest) = binary.rest.split_at_checked(stride.saturating_mul(element.count))?;
+        let triangles = map_many(element.count, move |row| match &bytes[row * stride..] {
+            row if count.integer(row, big_endian) == 3 => scalar.triangle(&row[count.size()..], big_endian),
+            _ => [u32::MAX; 3],
+        });
+        let bound = vertices.min(i32::MAX as usize) as u32;
+        parallel::position(triangles.as_flattened(), |&vertex| vertex >= bound).is_none().then(|| {
+            (self.vertices.triangles, binary.rest) = (triangles, rest);
+        })
+    }
+
+    fn read_polygons<'a>(
+        &mut self,
+        element: &Element,
+        vertices: usize,
+        source: &mut impl Source<'a>,
+    ) -> Result<(), ReadError> {
+        let channels = [COLOR, COLOR + 1, COLOR + 2, ALPHA].map(|column| element.channel(column));
+        let has_color = (COLOR..ALPHA).all(|column| element.find(column).is_some());
+        let color = |columns: &[f64]| has_color.then(|| [0, 1, 2, 3].map(|at| channels[at](columns[COLOR + at])));
+        let has_looks = element.find(COLOR).or(element.find(TEXTURE)).is_some();
         let is_strips = element.name == "tristrips";
         let vertex = |index: f64| match index as u32 {
             vertex if f64::from(vertex) == index && (vertex as usize) < vertices => Ok(vertex),
@@ -250,12 +252,13 @@ impl Content {
     /// `faces` has the face of each polygon, or is empty.
     fn into_mesh(self, faces: &[u32]) -> Mesh {
         let Self { vertices: mut mesh, mut corners, mut corner_uvs, ends, .. } = self;
-        if !corner_uvs.is_empty() {
+        if !corner_uvs.is_empty() && mesh.triangles.is_empty() {
             corner_uvs.resize(corners.len(), [0.0; 2]);
             let split = Distinct::by(corners.len(), |corner| (corners[corner], corner_uvs[corner].map(f32::to_bits)));
             mesh.gather_vertices(&gather(&corners, &split.firsts));
             (mesh.uvs, corners) = (gather(&corner_uvs, &split.firsts), split.ids);
         }
+        mesh.faces = vec![0; mesh.triangles.len()];
         mesh.triangles.reserve(ends.len());
         let mut start = 0;
         for (polygon, end) in ends.into_iter().enumerate() {
@@ -274,30 +277,31 @@ fn uv(values: &[f64]) -> [f32; 2] {
 }
 
 impl Element {
-    fn scalar_of(&self, column: usize) -> Option<Scalar> {
-        let mut scalars = self.properties.iter().filter(|property| property.count.is_none());
-        scalars.find(|property| COLUMNS[column].contains(&property.name.as_str())).map(|property| property.scalar)
+    /// The number of the property that is a column.
+    fn find(&self, column: usize) -> Option<usize> {
+        self.properties.iter().position(|it| it.count.is_none() && COLUMNS[column].contains(&it.name.as_str()))
     }
 
-    /// Gives a row's colour and alpha, if the element has colours.
-    fn color_reader(&self) -> impl Fn(&[f64]) -> Option<[u8; 4]> + use<> {
-        let scale = |column| match self.scalar_of(column)? {
-            Scalar::F32 | Scalar::F64 => Some(255.0),
-            Scalar::U16 => Some(1.0 / 257.0),
-            _ => Some(1.0),
-        };
-        let scales = [COLOR, COLOR + 1, COLOR + 2, ALPHA].map(scale);
-        move |columns| {
-            let channel = |channel: usize| scales[channel].map(|scale| (columns[COLOR + channel] * scale + 0.5) as u8);
-            Some([channel(0)?, channel(1)?, channel(2)?, channel(3).unwrap_or(u8::MAX)])
-        }
+    /// The bytes that so many of its first properties take.
+    fn size_of(&self, properties: usize) -> usize {
+        self.properties[..properties].iter().map(|property| property.scalar.size()).sum()
+    }
+
+    /// Turns a column's values into bytes of colour. A missing column is at its fullest.
+    fn channel(&self, column: usize) -> impl Fn(f64) -> u8 + use<> {
+        let scale = self.find(column).map(|at| match self.properties[at].scalar {
+            Scalar::F32 | Scalar::F64 => 255.0,
+            Scalar::U16 => 1.0 / 257.0,
+            _ => 1.0,
+        });
+        move |value| scale.map_or(u8::MAX, |scale| (value * scale + 0.5) as u8)
     }
 }
 
 #[inline]
-fn read_rows(
+fn read_rows<'a>(
     element: &Element,
-    source: &mut impl Source,
+    source: &mut impl Source<'a>,
     mut take: impl FnMut(&Row) -> Result<(), String>,
 ) -> Result<(), ReadError> {
     let slot =

@@ -133,7 +133,7 @@ impl Reader {
         if self.open.iter().any(|open| open.canonicalize().is_ok_and(|open| open == path)) {
             return Err(in_file(&"the files refer to each other in a circle"));
         }
-        let bytes = std::fs::read(&path).map_err(|error| in_file(&error))?;
+        let bytes = super::Content::read(&path).map_err(|error| in_file(&error))?;
         self.open.push(path.clone());
         let component = self.file(&bytes).map_err(|error| in_file(&error))?;
         self.open.pop();

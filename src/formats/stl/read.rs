@@ -10,6 +10,7 @@ use crate::formats::ReadError;
 use crate::formats::text::{self, Cursor};
 use crate::geom::{Vec3, position_key};
 use crate::mesh::{Distinct, Mesh, gather};
+use crate::parallel;
 use crate::scene::{Color, Geometry, Material, Model};
 
 /// Binary triangles that one task reads.
@@ -37,9 +38,10 @@ fn read_binary(bytes: &[u8], count: usize, name: &str) -> Result<Model, ReadErro
         return Err(ReadError::at(format_args!("byte {}", bytes.len()), cause));
     };
     let read_block = |(block, records): (usize, &[[u8; RECORD]])| {
-        let number = |record: &[u8; RECORD], index: usize| f32::from_le_bytes(record.as_chunks().0[index]);
-        let corner = |record, corner: usize| [3, 4, 5].map(|index| number(record, 3 * corner + index));
-        let corners: Vec<[f32; 3]> = records.iter().flat_map(|record| [0, 1, 2].map(|k| corner(record, k))).collect();
+        let mut corners = vec![[0.0f32; 3]; 3 * records.len()];
+        for (corners, record) in corners.as_flattened_mut().as_chunks_mut::<9>().0.iter_mut().zip(records) {
+            corners.iter_mut().zip(record[12..].as_chunks().0).for_each(|(x, bytes)| *x = f32::from_le_bytes(*bytes));
+        }
         let welded = Distinct::floats(&corners);
         if let Some(wrong) = welded.firsts.iter().find(|&&first| corners[first as usize].iter().any(|x| !x.is_finite()))
         {
@@ -65,7 +67,8 @@ fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Materi
     let magics = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
     let bits = |record: &[u8; RECORD]| u16::from_le_bytes([record[RECORD - 2], record[RECORD - 1]]);
     // Many programs copy that header and leave the facets' bytes at zero, which does not mean black.
-    let painted = records.iter().any(|record| bits(record) != 0 && (magics.is_some() || bits(record) >> 15 == 1));
+    let marks = if magics.is_some() { u16::MAX } else { 1 << 15 };
+    let painted = parallel::position(records, |record| bits(record) & marks != 0).is_some();
     let own = |record| Some(bits(record)).filter(|bits| painted && (bits >> 15 == 0) == magics.is_some());
     let material = |bits: Option<u16>| {
         let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };
@@ -87,7 +90,7 @@ struct Block<T> {
     corners: Vec<u32>,
 }
 
-fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>, weld: fn(&[[T; 3]]) -> Distinct) -> Mesh {
+fn join<T: Copy + Into<f64> + Send + Sync>(blocks: Vec<Block<T>>, weld: fn(&[[T; 3]]) -> Distinct) -> Mesh {
     let mut positions = Vec::with_capacity(blocks.iter().map(|block| block.positions.len()).sum());
     let mut triangles = Vec::with_capacity(blocks.iter().map(|block| block.corners.len() / 3).sum());
     for block in blocks {
@@ -103,7 +106,7 @@ fn join<T: Copy + Into<f64>>(blocks: Vec<Block<T>>, weld: fn(&[[T; 3]]) -> Disti
         positions = gather(&positions, &welded.firsts);
     }
     Mesh {
-        positions: positions.iter().map(widen).collect(),
+        positions: parallel::map_many(positions.len(), |index| widen(&positions[index])),
         faces: vec![0; triangles.len()],
         triangles,
         ..Mesh::default()

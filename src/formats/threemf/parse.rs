@@ -1,17 +1,19 @@
 //! The XML of a 3MF package. Elements are known by their local names, whatever prefix a file gives them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::str::FromStr;
 
 use clap::ValueEnum;
 use nalgebra::Matrix3;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{CORE, MATERIALS, PRODUCTION, START};
 use crate::formats::references::quoted;
-use crate::formats::{ReadError, Unit};
+use crate::formats::{ReadError, Unit, text};
 use crate::geom::{Transform, Vec3};
 
 /// One model file. Its lengths are already in millimetres.
@@ -79,32 +81,75 @@ pub fn main_model(text: &str) -> Result<Option<String>, ReadError> {
         if attribute(element, "Type")?.is_some_and(|kind| kind == START) {
             target = attribute(element, "Target")?.map(Cow::into_owned);
         }
-        Ok(())
+        Ok(0)
     })?;
     Ok(target)
 }
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
+        let text = text.trim_start_matches('\u{feff}');
+        let pieces = text::pieces(text.as_bytes(), |rest| Some(memchr::memmem::find(rest, b"/>")? + 2));
+        let runs: Vec<Run> = pieces.into_par_iter().skip(1).filter_map(|range| Run::parse(text, range)).collect();
+        let mut runs = runs.into_iter().peekable();
         let mut parser = Parser { document: Self::default(), scale: 1.0, object: None, group: None };
-        visit(text, |element, after| parser.element(element, after))?;
+        visit(text, |element, after| {
+            parser.element(element, after)?;
+            // A run that starts where an element ends is known to lie in no comment or string.
+            let start = text.len() - after.len();
+            let mut end = start;
+            while let Some(run) = runs.next_if(|run| run.range.start <= end) {
+                if let Some((_, object)) = parser.object.as_mut().filter(|_| run.range.start == end) {
+                    end = object.add_run(run, parser.scale).unwrap_or(end);
+                }
+            }
+            Ok(end - start)
+        })?;
         parser.end_object();
         Ok(parser.document)
     }
 }
 
-/// Calls `take` with the start of each element and the text after it.
-fn visit(text: &str, mut take: impl FnMut(&BytesStart, &str) -> Result<(), String>) -> Result<(), ReadError> {
-    let (mut reader, mut depth) = (Reader::from_str(text.trim_start_matches('\u{feff}')), 0usize);
+/// A piece of the text that has nothing but vertices and unpainted triangles, as nearly all of a large file has.
+/// Those are parsed ahead, on all threads.
+#[derive(Default)]
+struct Run {
+    range: Range<usize>,
+    positions: Vec<Vec3>,
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Run {
+    fn parse(text: &str, range: Range<usize>) -> Option<Self> {
+        let mut run = Self { range: range.clone(), ..Self::default() };
+        let parsed = visit(text.get(range)?, |element, _| {
+            match element.local_name().into_inner() {
+                "vertex" if run.triangles.is_empty() => run.positions.push(vertex(element)?),
+                "triangle" => match triangle(element)? {
+                    (corners, _, [None, ..]) => run.triangles.push(corners),
+                    _ => return Err(String::new()),
+                },
+                _ => return Err(String::new()),
+            }
+            Ok(0)
+        });
+        parsed.ok().map(|()| run)
+    }
+}
+
+/// Calls `take` with the start of each element and the text after it, and passes over as many bytes as that returns.
+fn visit(text: &str, mut take: impl FnMut(&BytesStart, &str) -> Result<usize, String>) -> Result<(), ReadError> {
     let text = text.trim_start_matches('\u{feff}');
+    let (mut reader, mut depth) = (Reader::from_str(text), 0usize);
     loop {
         let event = reader.read_event();
-        let offset = (reader.buffer_position() as usize).min(text.len());
+        let offset = text.len() - reader.get_ref().len();
         let error = |cause: String| ReadError::in_text(text.as_bytes(), offset, cause);
         let event = event.map_err(|cause| error(cause.to_string()))?;
         match &event {
             Event::Start(element) | Event::Empty(element) => {
-                take(element, text.get(offset..).unwrap_or("")).map_err(error)?
+                let passed = take(element, text.get(offset..).unwrap_or("")).map_err(error)?;
+                *reader.get_mut() = &text.as_bytes()[offset + passed..];
             }
             Event::End(_) => depth = depth.saturating_sub(1),
             Event::Eof if depth > 0 => return Err(error("the file is cut off".to_owned())),
@@ -221,21 +266,40 @@ fn vertex(element: &BytesStart) -> Result<Vec3, String> {
     }
 }
 
+/// A triangle's vertices, its group of properties, and each corner's index in that.
+type Triangle = ([u32; 3], Option<u32>, [Option<u32>; 3]);
+
+#[inline]
+fn triangle(element: &BytesStart) -> Result<Triangle, String> {
+    let (mut corners, mut indices, mut group) = ([None; 3], [None; 3], None);
+    for attribute in element.attributes().with_checks(false) {
+        let attribute = attribute.map_err(|error| error.to_string())?;
+        let slot = match *attribute.key.0.as_bytes() {
+            [b'v', corner @ b'1'..=b'3'] => &mut corners[usize::from(corner - b'1')],
+            [b'p', corner @ b'1'..=b'3'] => &mut indices[usize::from(corner - b'1')],
+            [b'p', b'i', b'd'] => &mut group,
+            _ => continue,
+        };
+        *slot = Some(parse::<u32>(attribute.key.0, &attribute.value)?);
+    }
+    let [Some(a), Some(b), Some(c)] = corners else { return Err("a triangle needs v1, v2 and v3".to_owned()) };
+    Ok(([a, b, c], group, indices))
+}
+
 impl Object {
+    /// Adds a run and returns its end, unless an index is out of range.
+    fn add_run(&mut self, run: Run, scale: f64) -> Option<usize> {
+        let count = self.positions.len() + run.positions.len();
+        run.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count).then(|| {
+            self.positions.extend(run.positions.iter().map(|position| position * scale));
+            self.triangles.extend(run.triangles);
+            run.range.end
+        })
+    }
+
     #[inline]
     fn add_triangle(&mut self, element: &BytesStart) -> Result<(), String> {
-        let (mut corners, mut indices, mut group) = ([None; 3], [None; 3], None);
-        for attribute in element.attributes().with_checks(false) {
-            let attribute = attribute.map_err(|error| error.to_string())?;
-            let slot = match *attribute.key.0.as_bytes() {
-                [b'v', corner @ b'1'..=b'3'] => &mut corners[usize::from(corner - b'1')],
-                [b'p', corner @ b'1'..=b'3'] => &mut indices[usize::from(corner - b'1')],
-                [b'p', b'i', b'd'] => &mut group,
-                _ => continue,
-            };
-            *slot = Some(parse::<u32>(attribute.key.0, &attribute.value)?);
-        }
-        let [Some(a), Some(b), Some(c)] = corners else { return Err("a triangle needs v1, v2 and v3".to_owned()) };
+        let ([a, b, c], group, indices) = triangle(element)?;
         let (greatest, count) = (a.max(b).max(c), self.positions.len());
         if greatest as usize >= count {
             return Err(format!("the index {greatest} is out of range: the object has {count} vertices"));

@@ -33,7 +33,7 @@ pub(super) fn charts(part: &MeshedPart, crease: f64, apart: bool) -> (Corners, V
         piece_of.resize(piece_of.len() + run.len(), pieces.len() as u32 - 1);
     }
     // For each piece, its neighbours, each with the two sides of an edge between them.
-    let edges = mesh.edges(crease, part.exact);
+    let edges = mesh.edges(&crate::mesh::Fans::new(mesh, !part.exact), crease, part.exact);
     let smooth = edges
         .iter()
         .filter(|edge| edge.joint == Joint::Smooth)

@@ -20,8 +20,8 @@ use rayon::prelude::*;
 use self::fill::{Layer, Step, Window};
 pub use self::fill::{MAX_LAYERS, SAMPLE_X, SAMPLE_Y, Triangle};
 use self::lines::{Behind, Cover, Ink};
-use self::project::Source;
 pub use self::project::{Batch, Request, Stroke, Subject, area, span};
+use self::project::{Facet, Source};
 use self::resolve::{Resolver, Row};
 use super::engine::Engine;
 use super::layout::{Shot, Viewport};
@@ -39,7 +39,8 @@ pub const TIE: f32 = 0.03;
 
 /// What the samples with one id show.
 struct Surface {
-    source: Source,
+    /// The first of its facets.
+    facet: Facet,
     /// Of nearness, per column and per row.
     gradient: [f32; 2],
     /// Of the facet that gave the gradient.
@@ -154,9 +155,9 @@ impl<'a> Geometry<'a> {
         }
         band.triangles.clear();
         band.surfaces.clear();
-        let nothing = Source { body: u32::MAX, triangle: 0, look: 0, front: true, constant: true };
+        let nothing = Source { body: u32::MAX, triangle: 0, look: 0, front: true, constant: true, clipped: true };
         band.surfaces.push(Surface {
-            source: nothing,
+            facet: Facet { corners: [[0.0; 3]; 3], source: nothing },
             gradient: [0.0; 2],
             area: 0.0,
             paint: None,
@@ -167,9 +168,9 @@ impl<'a> Geometry<'a> {
         let tiles = |(least, most): (f32, f32)| tile(least - slack)..tile(most + slack) + 1;
         for batch in &self.batches {
             for facet in batch.facet_bands[number].iter().map(|&index| &batch.facets[index as usize]) {
-                if band.surfaces.last().is_none_or(|last| last.source != facet.source) {
+                if band.surfaces.last().is_none_or(|last| last.facet.source != facet.source) {
                     band.surfaces.push(Surface {
-                        source: facet.source,
+                        facet: *facet,
                         gradient: [0.0; 2],
                         area: 0.0,
                         paint: None,
@@ -274,8 +275,9 @@ impl<'a> Frame<'a> {
                         None => resolver.opaque(shader, &mut band.surfaces, &band.opaque, &row, out),
                     }
                     if let Some(tracer) = &self.tracer {
-                        let is_traced =
-                            |&id: &u32| shader.stage.looks[band.surfaces[id as usize].source.look as usize].is_traced();
+                        let is_traced = |&id: &u32| {
+                            shader.stage.looks[band.surfaces[id as usize].facet.source.look as usize].is_traced()
+                        };
                         let shows = |layer: &Layer, at: usize| {
                             layer.ids[row.index * layer.stride + start + at].iter().any(is_traced)
                         };

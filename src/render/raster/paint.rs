@@ -5,9 +5,9 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, u32x8};
-use nalgebra::{Matrix3, Matrix4};
+use nalgebra::{Matrix3, Matrix4, Vector4};
 
-use super::project::Source;
+use super::project::Facet;
 use crate::geom::{Transform, Vec3, unit_or_zero};
 use crate::render::deviation::heat;
 use crate::render::lanes::{LANES, Triple, store};
@@ -76,12 +76,17 @@ impl Placement {
 
 impl Paint {
     /// `origin` is a place near the triangle, which keeps the planes' numbers small.
-    pub fn new(shader: &Shader, placement: &Placement, source: Source, origin: [f32; 2]) -> Self {
-        let (stage, triangle) = (shader.stage, source.triangle as usize);
+    pub fn new(shader: &Shader, placement: &Placement, facet: &Facet, origin: [f32; 2]) -> Self {
+        let (stage, source, triangle) = (shader.stage, facet.source, facet.source.triangle as usize);
         let body = &stage.bodies[source.body as usize];
         let (mesh, look) = (&body.part.mesh, &stage.looks[source.look as usize]);
-        let (vertices, corners) = (mesh.triangles[triangle].map(|vertex| vertex as usize), mesh.corners(triangle));
-        let projected = corners.map(|corner| placement.projecting * corner.push(1.0));
+        let (vertices, corners) = (mesh.triangles[triangle].map(|vertex| vertex as usize), || mesh.corners(triangle));
+        // A dense mesh's positions are not in the cache, and a parallel view can do without them.
+        let projected = if source.clipped || shader.camera.convergence != 0.0 {
+            corners().map(|corner| placement.projecting * corner.push(1.0))
+        } else {
+            facet.corners.map(|[column, row, nearness]| Vector4::new(column.into(), row.into(), nearness.into(), 1.0))
+        };
         let [a, b, c] =
             projected.map(|h| Vec3::new(h.x - f64::from(origin[0]) * h.w, h.y - f64::from(origin[1]) * h.w, h.w));
         let edges = [b.cross(&c), c.cross(&a), a.cross(&b)];
@@ -100,14 +105,15 @@ impl Paint {
         // Sheets are lit alike from both sides.
         let side = if source.front || shader.shading == Shading::Normals { 1.0 } else { -1.0 };
         let mut normals = if mesh.normals.is_empty() || shader.shading == Shading::Flat && !source.constant {
-            [unit_or_zero(placement.turning * (corners[1] - corners[0]).cross(&(corners[2] - corners[0]))) * side; 3]
+            let [a, b, c] = corners();
+            [unit_or_zero(placement.turning * (b - a).cross(&(c - a))) * side; 3]
         } else {
             let turned =
                 vertices.map(|vertex| placement.turning * Vec3::from(mesh.normals[vertex].map(f64::from)) * side);
             if placement.rigid { turned } else { turned.map(unit_or_zero) }
         };
         if shader.shading == Shading::Gouraud {
-            let positions = corners.map(|corner| placement.viewing.point(corner));
+            let positions = corners().map(|corner| placement.viewing.point(corner));
             normals =
                 dispatch!(stage.renderer.level, simd => light_corners(simd, shader, source.look, positions, normals));
         }
@@ -134,7 +140,9 @@ impl Paint {
             });
             Box::new(detail)
         });
-        let (nearness, weight) = (plane(projected.map(|h| h.z)), plane([1.0; 3]));
+        let nearness = if shader.uniform { Plane::default() } else { plane(projected.map(|h| h.z)) };
+        let weight =
+            if stage.detailed || shader.shading == Shading::Gouraud { plane([1.0; 3]) } else { Plane::default() };
         Self { origin, normal: planes(normals), nearness, weight, look: source.look, detail }
     }
 

@@ -34,6 +34,8 @@ pub struct Source {
     pub front: bool,
     /// Whether it has one colour all over. Such triangles of a face all name the first of them.
     pub constant: bool,
+    /// Whether the facet is only a piece of its triangle.
+    pub clipped: bool,
 }
 
 /// A line in the picture.
@@ -235,7 +237,7 @@ impl<'a> Projected<'a> {
             self.request.uniform && !mesh.normals.is_empty() && !stage.shows_colors(mesh) && stage.deviation.is_none();
         let may_merge = may_merge && (self.body.part.exact || options.shading() != Shading::Flat);
         let mut flat: Option<(Source, u32, [f32; 3])> = None;
-        facets.reserve(triangles.len() * 5 / 8);
+        facets.reserve(if self.culled { triangles.len() * 5 / 8 } else { triangles.len() });
         for triangle in triangles {
             let (facing, vertices) = (self.facing[triangle], mesh.triangles[triangle]);
             if facing == Facing::EdgeOn || facing == Facing::Back && self.culled {
@@ -254,7 +256,7 @@ impl<'a> Projected<'a> {
                 continue;
             }
             let mut source =
-                Source { body: self.number, triangle: triangle as u32, look: number, front, constant: false };
+                Source { body: self.number, triangle: triangle as u32, look: number, front, constant: false, clipped };
             if may_merge && look.texture.is_none() && look.normal_map.is_none() {
                 let ([normal, second, third], face) =
                     (vertices.map(|v| mesh.normals[v as usize]), mesh.faces[triangle]);

@@ -210,7 +210,7 @@ impl Resolver {
             if length > 0 {
                 let surface = &mut surfaces[samples[0] as usize];
                 let fragment = self.add(simd, shader, surface, [corner[0] + 0.5, corner[1] + 0.5], length);
-                self.runs.push(Run { length: length as u16, fragment, constant: surface.source.constant });
+                self.runs.push(Run { length: length as u16, fragment, constant: surface.facet.source.constant });
                 column += length;
                 continue;
             }
@@ -239,19 +239,19 @@ impl Resolver {
             Some(paint) => paint,
             None => *surface.paint.insert(self.add_paint(shader, surface, place)),
         };
-        let (first, count) = (self.count, if surface.source.constant { 1 } else { pixels });
+        let (first, count) = (self.count, if surface.facet.source.constant { 1 } else { pixels });
         self.paints[paint as usize].spread(simd, shader, place, count, &mut self.fragments, first);
         self.count += count;
-        surface.shaded = (if surface.source.constant { self.serial } else { 0 }, first as u16);
+        surface.shaded = (if surface.facet.source.constant { self.serial } else { 0 }, first as u16);
         first as u16
     }
 
     #[inline(never)]
     fn add_paint(&mut self, shader: &Shader, surface: &Surface, place: [f32; 2]) -> u32 {
-        let body = surface.source.body;
+        let body = surface.facet.source.body;
         self.placement.take_if(|placement| placement.body != body);
         let placement = self.placement.get_or_insert_with(|| Placement::new(shader, body));
-        self.paints.push(Paint::new(shader, placement, surface.source, place));
+        self.paints.push(Paint::new(shader, placement, &surface.facet, place));
         self.paints.len() as u32 - 1
     }
 }

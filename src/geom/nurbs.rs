@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::{Level, dispatch};
 use nalgebra::Vector4;
 
 use super::{Bounds, Interval, Jet, Pole, Vec2, Vec3};
@@ -14,6 +15,9 @@ const MEETING: f64 = 1e-5;
 /// A control point times its weight, and the weight.
 type Weighted = Vector4<f64>;
 
+/// The first control point that bears on a parameter, and the values and slopes of the basis functions from it on.
+type Basis<const N: usize> = (usize, [f64; N], [f64; N]);
+
 /// The basis functions of one parameter.
 #[derive(Clone, Debug)]
 pub struct Knots {
@@ -23,6 +27,8 @@ pub struct Knots {
     breaks: Vec<f64>,
     /// For each span between breaks, the index of its first knot's last repeat.
     spans: Vec<usize>,
+    /// For each span, the reciprocals of the differences of knots that the recurrence divides by.
+    reciprocals: Vec<f64>,
     domain: Interval,
 }
 
@@ -44,7 +50,11 @@ impl Knots {
             return Err("a spline's knots are all equal".into());
         }
         let breaks = spans.iter().map(|&i| values[i]).chain([values[end]]).collect();
-        Ok(Self { degree, domain: Interval::open(values[degree], values[end]), values, breaks, spans })
+        let mut reciprocals = Vec::with_capacity(spans.len() * degree * (degree + 1) / 2);
+        for (&span, order) in spans.iter().flat_map(|span| (1..=degree).map(move |order| (span, order))) {
+            reciprocals.extend((span + 1..span + 1 + order).map(|high| (values[high] - values[high - order]).recip()));
+        }
+        Ok(Self { degree, domain: Interval::open(values[degree], values[end]), values, breaks, spans, reciprocals })
     }
 
     pub fn degree(&self) -> usize {
@@ -86,11 +96,12 @@ impl Knots {
         self.breaks[1..self.spans.len()].partition_point(|&knot| knot <= t)
     }
 
-    /// The first control point that bears on `t`, and the values and slopes of the basis functions from it on.
+    /// The functions that bear on `t`.
     #[inline(always)]
-    fn basis<const N: usize>(&self, degree: usize, t: f64) -> (usize, [f64; N], [f64; N]) {
+    fn basis<const N: usize>(&self, degree: usize, t: f64) -> Basis<N> {
         let t = self.domain.reduce(t);
-        let first = self.spans[self.piece(t)] - degree;
+        let (piece, divisions) = (self.piece(t), degree * (degree + 1) / 2);
+        let (first, reciprocals) = (self.spans[piece] - degree, &self.reciprocals[piece * divisions..][..divisions]);
         let knots = &self.values[first + 1..first + 1 + 2 * degree];
         let (mut values, mut slopes) = ([0.0; N], [0.0; N]);
         values[0] = 1.0;
@@ -98,7 +109,7 @@ impl Knots {
             let (mut carried, mut carried_slope) = (0.0, 0.0);
             for i in 0..order {
                 let (low, high) = (knots[degree + i - order], knots[degree + i]);
-                let share = values[i] / (high - low);
+                let share = values[i] * reciprocals[order * (order - 1) / 2 + i];
                 values[i] = carried + (high - t) * share;
                 carried = (t - low) * share;
                 if order == degree {
@@ -110,6 +121,19 @@ impl Knots {
             slopes[order] = carried_slope;
         }
         (first, values, slopes)
+    }
+
+    /// The same for any degree below 8, each of which has its loops unrolled.
+    fn low_basis(&self, t: f64) -> Basis<8> {
+        match self.degree {
+            1 => self.basis(1, t),
+            2 => self.basis(2, t),
+            3 => self.basis(3, t),
+            4 => self.basis(4, t),
+            5 => self.basis(5, t),
+            6 => self.basis(6, t),
+            _ => self.basis(7, t),
+        }
     }
 
     /// Parameters that cover the domain about evenly by pieces, from end to end.
@@ -178,16 +202,15 @@ impl NurbsCurve {
     /// The point at `t` and the derivative there.
     pub fn eval(&self, t: f64) -> (Vec3, Vec3) {
         match self.knots.degree {
-            3 => self.eval_with::<4>(3, t),
-            degree @ ..8 => self.eval_with::<8>(degree, t),
-            degree => self.eval_with::<{ MAX_DEGREE + 1 }>(degree, t),
+            3 => self.weighed(3, &self.knots.basis::<4>(3, t)),
+            degree @ ..8 => self.weighed(degree, &self.knots.low_basis(t)),
+            degree => self.weighed(degree, &self.knots.basis::<{ MAX_DEGREE + 1 }>(degree, t)),
         }
     }
 
     #[inline(always)]
-    fn eval_with<const N: usize>(&self, degree: usize, t: f64) -> (Vec3, Vec3) {
-        let (first, values, slopes) = self.knots.basis::<N>(degree, t);
-        let (sum, slope) = combine(&self.points[first..][..=degree], &values, &slopes);
+    fn weighed<const N: usize>(&self, degree: usize, (first, values, slopes): &Basis<N>) -> (Vec3, Vec3) {
+        let (sum, slope) = combine(&self.points[*first..][..=degree], values, slopes);
         let point = sum.xyz() / sum.w;
         (point, (slope.xyz() - point * slope.w) / sum.w)
     }
@@ -201,13 +224,15 @@ pub struct NurbsSurface {
     points: Vec<Weighted>,
     poles: Vec<Pole>,
     grid: OnceLock<Vec<(Vec2, Vec3)>>,
+    level: Level,
 }
 
 impl NurbsSurface {
     /// Takes the control points row by row, with v varying within a row.
     pub fn new(knots: [Knots; 2], points: &[Vec3], weights: Option<&[f64]>) -> Result<Self, String> {
         let weighted = weigh(points, weights, knots[0].control_points() * knots[1].control_points())?;
-        let mut surface = Self { knots, points: weighted, poles: Vec::new(), grid: OnceLock::new() };
+        let mut surface =
+            Self { knots, points: weighted, poles: Vec::new(), grid: OnceLock::new(), level: Level::new() };
         let size = Bounds::of(points.iter().copied()).diagonal();
         for axis in 0..2 {
             surface.classify_sides(axis, size);
@@ -264,28 +289,42 @@ impl NurbsSurface {
     }
 
     pub fn eval(&self, uv: Vec2) -> Jet {
+        // A weighted point fills one wide vector. Its lanes are independent, so the bits stay the same.
+        dispatch!(self.level, _ => self.eval_by_degree(uv))
+    }
+
+    #[inline(always)]
+    fn eval_by_degree(&self, uv: Vec2) -> Jet {
         // The common degrees are spelt out so that their loops unroll.
         match self.knots.each_ref().map(Knots::degree) {
             [3, 3] => self.eval_with::<4>([3, 3], uv),
-            [2, 3] => self.eval_with::<4>([2, 3], uv),
             [3, 2] => self.eval_with::<4>([3, 2], uv),
-            [3, 1] => self.eval_with::<4>([3, 1], uv),
-            [1, 3] => self.eval_with::<4>([1, 3], uv),
-            degrees @ [..4, ..4] => self.eval_with::<4>(degrees, uv),
-            degrees @ [..8, ..8] => self.eval_with::<8>(degrees, uv),
+            degrees @ [..8, ..8] => {
+                let (u, v) = (self.knots[0].low_basis(uv.x), self.knots[1].low_basis(uv.y));
+                match degrees[1] {
+                    1 => self.weighed([degrees[0], 1], &u, &v),
+                    2 => self.weighed([degrees[0], 2], &u, &v),
+                    3 => self.weighed([degrees[0], 3], &u, &v),
+                    5 => self.weighed([degrees[0], 5], &u, &v),
+                    _ => self.weighed(degrees, &u, &v),
+                }
+            }
             degrees => self.eval_with::<{ MAX_DEGREE + 1 }>(degrees, uv),
         }
     }
 
     #[inline(always)]
     fn eval_with<const N: usize>(&self, degrees: [usize; 2], uv: Vec2) -> Jet {
-        let (row, u_values, u_slopes) = self.knots[0].basis::<N>(degrees[0], uv.x);
-        let (column, v_values, v_slopes) = self.knots[1].basis::<N>(degrees[1], uv.y);
+        self.weighed::<N>(degrees, &self.knots[0].basis(degrees[0], uv.x), &self.knots[1].basis(degrees[1], uv.y))
+    }
+
+    #[inline(always)]
+    fn weighed<const N: usize>(&self, degrees: [usize; 2], u: &Basis<N>, v: &Basis<N>) -> Jet {
+        let ((row, u_values, u_slopes), (column, v_values, v_slopes)) = (u, v);
         let width = self.knots[1].control_points();
         let [mut sum, mut du, mut dv] = [Weighted::zeros(); 3];
         for i in 0..=degrees[0] {
-            let (point, slope) =
-                combine(&self.points[(row + i) * width + column..][..=degrees[1]], &v_values, &v_slopes);
+            let (point, slope) = combine(&self.points[(row + i) * width + column..][..=degrees[1]], v_values, v_slopes);
             sum += point * u_values[i];
             du += point * u_slopes[i];
             dv += slope * u_values[i];

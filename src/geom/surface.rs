@@ -153,7 +153,8 @@ impl Surface {
             }
             Self::Nurbs(nurbs) => nurbs.eval(uv),
             Self::Offset { basis, distance } => {
-                let (jet, normal) = (basis.eval(uv), basis.normal(uv));
+                let jet = basis.eval(uv);
+                let normal = jet.normal().unwrap_or_else(|| basis.normal(uv));
                 let [du, dv] = basis.difference_steps(uv).map(|step| (basis.normal(uv + step) - normal) / step.sum());
                 Jet { point: jet.point + normal * *distance, du: jet.du + du * *distance, dv: jet.dv + dv * *distance }
             }
@@ -171,11 +172,11 @@ impl Surface {
                 frame.spoke(uv.x).0 * cos + frame.z * sin
             }
             Self::Offset { basis, .. } => basis.normal(uv),
-            _ => {
+            _ => self.eval(uv).normal().unwrap_or_else(|| {
                 let [du, dv] = self.difference_steps(uv);
-                let mut ever_farther = [0.0, 10.0, 1e3, 1e4].into_iter().map(|steps| self.eval(uv + (du + dv) * steps));
+                let mut ever_farther = [10.0, 1e3, 1e4].into_iter().map(|steps| self.eval(uv + (du + dv) * steps));
                 ever_farther.find_map(|jet| jet.normal()).unwrap_or_default()
-            }
+            }),
         }
     }
 

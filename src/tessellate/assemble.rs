@@ -1,14 +1,22 @@
 //! Joining the faces' triangles into one mesh, with normals and texture coordinates.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Tessellation;
 use super::face::{FaceMesh, extent};
 use crate::geom::{Surface, Vec2};
 
-/// A face's own vertices and triangles, wound anticlockwise as seen from outside.
-pub(super) fn finish_face(mesh: &FaceMesh, surface: &Surface, reversed: bool, attributes: bool) -> Tessellation {
+/// Adds a face's own vertices and triangles, wound anticlockwise as seen from outside.
+pub(super) fn add_face(
+    out: &mut Tessellation,
+    number: usize,
+    mesh: &FaceMesh,
+    surface: &Surface,
+    reversed: bool,
+    attributes: bool,
+) {
     const UNUSED: u32 = u32::MAX;
-    let mut out = Tessellation::default();
-    let mut numbers = vec![UNUSED; mesh.points.len()];
+    let mut numbers: SmallVec<[u32; 32]> = smallvec![UNUSED; mesh.points.len()];
     out.mesh.positions.reserve(mesh.points.len());
     out.mesh.triangles.reserve(mesh.triangles.len());
     for &[a, b, c] in &mesh.triangles {
@@ -31,10 +39,10 @@ pub(super) fn finish_face(mesh: &FaceMesh, surface: &Surface, reversed: bool, at
         });
         out.mesh.triangles.push(triangle);
     }
+    out.mesh.faces.resize(out.mesh.triangles.len(), number as u32);
     if attributes {
-        add_attributes(&mut out, mesh, surface, reversed);
+        add_attributes(out, mesh, surface, reversed);
     }
-    out
 }
 
 fn add_attributes(out: &mut Tessellation, mesh: &FaceMesh, surface: &Surface, reversed: bool) {
@@ -44,7 +52,7 @@ fn add_attributes(out: &mut Tessellation, mesh: &FaceMesh, surface: &Surface, re
         let (span, period) = ((most - least)[axis].max(f64::MIN_POSITIVE), domain[axis].length());
         if domain[axis].periodic && span > period && span < 1.5 * period { period } else { span }
     });
-    for &uv in &out.parameters {
+    for &uv in &out.parameters[out.mesh.normals.len()..] {
         let normal = surface.normal(uv) * if reversed { -1.0 } else { 1.0 };
         let share = (uv - least).component_div(&span);
         out.mesh.normals.push(normal.map(|c| c as f32 + 0.0).into());
@@ -52,21 +60,24 @@ fn add_attributes(out: &mut Tessellation, mesh: &FaceMesh, surface: &Surface, re
     }
 }
 
-/// The faces as one mesh, in order.
-pub(super) fn join(faces: &[Tessellation]) -> Tessellation {
-    let mut whole = Tessellation::default();
+/// Runs of faces as one mesh, in order.
+pub(super) fn join(runs: Vec<Tessellation>) -> Tessellation {
+    let vertices: usize = runs.iter().map(|run| run.mesh.positions.len()).sum();
+    let triangles: usize = runs.iter().map(|run| run.mesh.triangles.len()).sum();
+    let mut runs = runs.into_iter();
+    let mut whole = runs.next().unwrap_or_default();
     let mesh = &mut whole.mesh;
-    mesh.positions.reserve(faces.iter().map(|face| face.mesh.positions.len()).sum());
-    mesh.triangles.reserve(faces.iter().map(|face| face.mesh.triangles.len()).sum());
-    mesh.faces.reserve(mesh.triangles.capacity());
-    for (number, face) in faces.iter().enumerate() {
+    mesh.positions.reserve_exact(vertices - mesh.positions.len());
+    mesh.triangles.reserve_exact(triangles - mesh.triangles.len());
+    mesh.faces.reserve_exact(triangles - mesh.faces.len());
+    for run in runs {
         let first = mesh.positions.len() as u32;
-        mesh.triangles.extend(face.mesh.triangles.iter().map(|corners| corners.map(|corner| corner + first)));
-        mesh.faces.resize(mesh.triangles.len(), number as u32);
-        mesh.positions.extend(&face.mesh.positions);
-        mesh.normals.extend(&face.mesh.normals);
-        mesh.uvs.extend(&face.mesh.uvs);
-        whole.parameters.extend(&face.parameters);
+        mesh.triangles.extend(run.mesh.triangles.iter().map(|corners| corners.map(|corner| corner + first)));
+        mesh.faces.extend(run.mesh.faces);
+        mesh.positions.extend(run.mesh.positions);
+        mesh.normals.extend(run.mesh.normals);
+        mesh.uvs.extend(run.mesh.uvs);
+        whole.parameters.extend(run.parameters);
     }
     whole
 }

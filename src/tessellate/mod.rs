@@ -38,6 +38,9 @@ use polyline::Polyline;
 /// How often faces may ask for finer edges. Loops that still cross then do so in the file itself.
 const MOST_ROUNDS: usize = 8;
 
+/// About how many triangles are given their final form by one task.
+const RUN: usize = 2048;
+
 /// The most triangles that one part may need.
 pub const MAX_TRIANGLES: usize = 50_000_000;
 
@@ -77,6 +80,7 @@ pub fn tessellate(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync
         return Err(TooFine);
     }
     let (results, polylines) = mesh_faces(brep, &settings, face_done);
+    let sag = polylines.into_iter().map(|polyline| polyline.sag).fold(0.0, f64::max);
     let mut failures = brep.unreadable.clone();
     let keep = |result: FaceResult| result.map_err(|failure| failures.push(failure)).unwrap_or_default();
     let (meshes, tallies): (Vec<FaceMesh>, Vec<Tally>) = results.into_iter().map(keep).unzip();
@@ -96,16 +100,18 @@ pub fn tessellate(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync
     }
 
     let work = triangles as f64 * if settings.attributes { 0.05 } else { 0.01 };
-    let finish = |face: usize| {
-        assemble::finish_face(&meshes[face], &brep.faces[face].surface, reversed[face], settings.attributes)
+    let faces_per_run = (meshes.len() * RUN / triangles.max(1)).max(1);
+    let finish = |run: usize| {
+        let mut out = Tessellation::default();
+        for face in run * faces_per_run..meshes.len().min((run + 1) * faces_per_run) {
+            let surface = &brep.faces[face].surface;
+            assemble::add_face(&mut out, face, &meshes[face], surface, reversed[face], settings.attributes);
+        }
+        out
     };
-    let whole = assemble::join(&parallel::map_range(meshes.len(), work, finish));
-    let deviation = meshes
-        .iter()
-        .map(|mesh| mesh.deviation)
-        .chain(polylines.iter().map(|polyline| polyline.sag))
-        .fold(0.0, f64::max);
-    Ok(Tessellation { deviation, failures, ..whole })
+    let runs = parallel::map_range(meshes.len().div_ceil(faces_per_run), work, finish);
+    let deviation = meshes.into_iter().map(|mesh| mesh.deviation).fold(sag, f64::max);
+    Ok(Tessellation { deviation, failures, ..assemble::join(runs) })
 }
 
 type FaceResult = Result<(FaceMesh, Tally), FaceError>;

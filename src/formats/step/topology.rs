@@ -1,6 +1,6 @@
 //! Bodies: shells, faces, loops and edges.
 //!
-//! Faces are read first, in parallel, with their edges still as entity numbers. Each edge is then read once.
+//! A wave of faces is read in parallel, with their edges still as entity numbers. Each new edge is then read once.
 
 use std::cell::Cell;
 
@@ -16,6 +16,8 @@ use crate::parallel;
 
 /// Microseconds that reading a face or an edge takes, roughly.
 const COST: f64 = 1.5;
+/// Faces that are read at a time, so that their records take little memory beside the body.
+const WAVE: usize = 4096;
 
 /// A body, and for each of its faces the entity of the shell that holds it.
 pub(super) struct ExactBody {
@@ -81,49 +83,56 @@ impl Geometry<'_> {
                     .map(|()| body);
             }
         };
-        let listed: Vec<(&ShellRecord, u64)> =
-            shells.iter().flat_map(|shell| shell.faces.iter().map(move |&face| (shell, face))).collect();
-        let faces = parallel::map_range(listed.len(), COST * listed.len() as f64, |index| self.face(listed[index].1));
+        let count = shells.iter().map(|shell| shell.faces.len()).sum();
+        let mut known = Known::default();
+        known.edges.reserve(3 * count / 2);
+        known.vertices.reserve(count);
+        body.brep.faces.reserve(count);
+        body.brep.edges.reserve(3 * count);
+        for shell in &shells {
+            shell.faces.chunks(WAVE).try_for_each(|faces| self.add_faces(&mut body, &mut known, shell, faces))?;
+            body.brep.end_shell(shell.void);
+        }
+        drop(known);
+        body.brep.edges.shrink_to_fit();
+        body.brep = body.brep.finish();
+        Ok(body)
+    }
 
-        let mut numbers: FxHashMap<EdgeKey, u32> =
-            FxHashMap::with_capacity_and_hasher(3 * faces.len(), Default::default());
-        let mut keys: Vec<EdgeKey> = Vec::new();
+    fn add_faces(&self, body: &mut ExactBody, known: &mut Known, shell: &ShellRecord, ids: &[u64]) -> Result<()> {
+        let faces = parallel::map_range(ids.len(), COST * ids.len() as f64, |index| self.face(ids[index]));
+        let (mut keys, first) = (Vec::new(), body.brep.edges.len());
         let mut number = |&(key, forward): &(EdgeKey, bool)| {
-            let edge = *numbers.entry(key).or_insert_with(|| {
+            let edge = *known.edges.entry(key).or_insert_with(|| {
                 keys.push(key);
-                keys.len() as u32 - 1
+                EdgeId((first + keys.len() - 1) as u32)
             });
-            Coedge { edge: EdgeId(edge), forward }
+            Coedge { edge, forward }
         };
         let numbered =
             |face: &FaceRecord| face.loops.iter().map(|uses| uses.iter().map(&mut number).collect()).collect();
         let mut loops = faces.iter().flatten().map(numbered).collect::<Vec<Vec<Vec<Coedge>>>>().into_iter();
-        let edges = parallel::map_range(keys.len(), COST * keys.len() as f64, |index| self.edge(keys[index]));
-        let bad_edges = add_edges(&mut body.brep, edges);
+        for edge in parallel::map_range(keys.len(), COST * keys.len() as f64, |index| self.edge(keys[index])) {
+            known.add_edge(&mut body.brep, edge);
+        }
 
-        let mut faces = faces.into_iter();
-        body.brep.faces.reserve(listed.len());
-        for shell in &shells {
-            for (&id, record) in shell.faces.iter().zip(&mut faces) {
-                let record = match record {
-                    Ok(record) => record,
-                    Err(error) => {
-                        body.brep.unreadable.push(unreadable(id, "unread surface", error)?);
-                        continue;
-                    }
-                };
-                let loops = loops.next().unwrap_or_default();
-                if let Some(error) = loops.iter().flatten().find_map(|coedge| bad_edges.get(&coedge.edge)) {
-                    body.brep.unreadable.push(unreadable(id, record.surface.name(), error.clone())?);
+        for (&id, record) in ids.iter().zip(faces) {
+            let record = match record {
+                Ok(record) => record,
+                Err(error) => {
+                    body.brep.unreadable.push(unreadable(id, "unread surface", error)?);
                     continue;
                 }
-                add_face(&mut body.brep, record, loops, shell.turned);
-                body.shells.push(shell.entity);
+            };
+            let loops = loops.next().unwrap_or_default();
+            if let Some(error) = loops.iter().flatten().find_map(|coedge| known.bad_edges.get(&coedge.edge)) {
+                body.brep.unreadable.push(unreadable(id, record.surface.name(), error.clone())?);
+                continue;
             }
-            body.brep.end_shell(shell.void);
+            add_face(&mut body.brep, record, loops, shell.turned);
+            body.shells.push(shell.entity);
         }
-        body.brep = body.brep.finish();
-        Ok(body)
+        Ok(())
     }
 
     fn shells(&self, item: &Entity) -> Result<Vec<ShellRecord>> {
@@ -296,22 +305,25 @@ fn is_bounded_surface(kind: &[u8]) -> bool {
 /// An edge's curve, and the entity and position of each end.
 type ReadEdge = (CurveSpan, [(u64, Vec3); 2]);
 
-/// Adds the edges in order, and returns those that could not be read.
-fn add_edges(brep: &mut Brep, edges: Vec<Result<ReadEdge>>) -> FxHashMap<EdgeId, Error> {
-    let mut vertices: FxHashMap<u64, VertexId> = FxHashMap::with_capacity_and_hasher(edges.len(), Default::default());
-    let mut bad = FxHashMap::default();
-    brep.edges.reserve(edges.len());
-    for edge in edges {
+/// The edges and vertices of a body that have been read.
+#[derive(Default)]
+struct Known {
+    edges: FxHashMap<EdgeKey, EdgeId>,
+    vertices: FxHashMap<u64, VertexId>,
+    bad_edges: FxHashMap<EdgeId, Error>,
+}
+
+impl Known {
+    fn add_edge(&mut self, brep: &mut Brep, edge: Result<ReadEdge>) {
         let (span, ends) = edge.unwrap_or_else(|error| {
-            bad.insert(EdgeId(brep.edges.len() as u32), error);
+            self.bad_edges.insert(EdgeId(brep.edges.len() as u32), error);
             // No face will use it. It only keeps the numbering.
             let anywhere = brep.vertices.first().copied().unwrap_or_default();
             (CurveSpan::segment(anywhere, anywhere), [(u64::MAX, anywhere); 2])
         });
-        let ends = ends.map(|(id, position)| *vertices.entry(id).or_insert_with(|| brep.add_vertex(position)));
+        let ends = ends.map(|(id, position)| *self.vertices.entry(id).or_insert_with(|| brep.add_vertex(position)));
         brep.edges.push(Edge { span, ends });
     }
-    bad
 }
 
 fn add_face(brep: &mut Brep, record: FaceRecord, mut loops: Vec<Vec<Coedge>>, shell_turned: bool) {

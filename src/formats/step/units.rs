@@ -58,7 +58,7 @@ fn snapped(factor: f64, exact: f64) -> f64 {
 /// The SI unit that a unit is a multiple of, and the multiple.
 fn in_si<'a>(index: &Index<'a>, first: u64) -> Result<(&'a [u8], f64)> {
     let (mut unit, mut factor) = (index.get(first)?, 1.0);
-    for _ in 0..MOST_CONVERSIONS {
+    for _ in 0..=MOST_CONVERSIONS {
         let part = |name: &str| match unit.part(name) {
             None if unit.kind == name.as_bytes() => unit.fields().skipping(1).map(Some),
             part => Ok(part),
@@ -78,7 +78,7 @@ fn in_si<'a>(index: &Index<'a>, first: u64) -> Result<(&'a [u8], f64)> {
             return Ok((b"", factor));
         }
     }
-    Err(unit.error("a unit is defined by itself"))
+    Err(unit.error(format!("a unit is defined by itself, or through over {MOST_CONVERSIONS} levels")))
 }
 
 fn prefix(name: &[u8]) -> Option<f64> {

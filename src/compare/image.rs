@@ -25,7 +25,7 @@ pub enum ImageError {
     Decode(#[from] image::ImageError),
     #[error("animations cannot be compared")]
     Animated,
-    #[error("the images are too large to be laid on one another")]
+    #[error("an image, or two laid on one another, would take over {} GiB of memory", MAX_BYTES >> 30)]
     TooLarge,
 }
 
@@ -39,7 +39,9 @@ pub fn decode_image(bytes: &[u8]) -> Result<DynamicImage, ImageError> {
     let mut limits = Limits::default();
     limits.max_alloc = Some(MAX_BYTES);
     reader.limits(limits);
-    Ok(reader.decode()?)
+    reader
+        .decode()
+        .map_err(|error| if let image::ImageError::Limits(_) = error { ImageError::TooLarge } else { error.into() })
 }
 
 /// Which changes of an image pass. By default, none does.

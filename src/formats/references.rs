@@ -6,6 +6,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use image::ImageError;
 use rustc_hash::FxHashMap;
 
 use crate::scene::{Provenance, Texture};
@@ -49,7 +50,11 @@ impl References {
     pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
         self.provenance.files.push(path.to_owned());
         let too_large = path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES);
-        let bytes = if too_large { Err(std::io::ErrorKind::FileTooLarge.into()) } else { std::fs::read(path) };
+        let bytes = if too_large {
+            Err(std::io::Error::other(format!("it is over {} MiB", MAX_BYTES >> 20)))
+        } else {
+            std::fs::read(path)
+        };
         bytes.map_err(|error| self.warn(format!("cannot read {}: {error}", path.display()))).ok()
     }
 
@@ -69,7 +74,11 @@ impl References {
 
     /// An image from its bytes, with a warning where they are none.
     pub fn decode(&mut self, name: &str, bytes: &[u8]) -> Option<Arc<Texture>> {
-        let failed = |error| self.warn(format!("the texture {} is left out: {error}", quoted(name)));
+        let failed = |error| {
+            let cause =
+                if let ImageError::Limits(_) = error { "it would take over 512 MiB".into() } else { error.to_string() };
+            self.warn(format!("the texture {} is left out: {cause}", quoted(name)));
+        };
         Texture::decode(bytes).map(Arc::new).map_err(failed).ok()
     }
 

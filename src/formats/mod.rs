@@ -24,8 +24,8 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-pub(crate) use error::line_at;
 pub use content::Content;
+pub(crate) use error::line_at;
 pub use error::{ReadError, WriteError};
 pub use names::{UniqueNames, file_name};
 use references::References;

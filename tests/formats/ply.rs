@@ -79,9 +79,9 @@ fn a_large_binary_file_may_end_in_a_quad_or_a_fault() {
         }
         bytes
     };
-    assert_eq!(read(Format::Ply, file(&[0, 2, 3], 0.0)).summary().area, 50_001.0);
-    assert_eq!(read(Format::Ply, file(&[0, 1, 2, 3], 0.0)).summary().area, 50_002.0);
-    assert_refused(Format::Ply, file(&[0, 2, 4], 0.0), "face 50000: the index 4 is out of range");
-    assert_refused(Format::Ply, file(&[0, 2, -1], 0.0), "face 50000: the index -1 is out of range");
-    assert_refused(Format::Ply, file(&[0, 2, 3], f32::NAN), "vertex 3: a coordinate is not finite");
+    assert_eq!(read(Ply, file(&[0, 2, 3], 0.0)).summary().area, 50_001.0);
+    assert_eq!(read(Ply, file(&[0, 1, 2, 3], 0.0)).summary().area, 50_002.0);
+    assert_refused(Ply, file(&[0, 2, 4], 0.0), "face 50000: the index 4 is out of range");
+    assert_refused(Ply, file(&[0, 2, -1], 0.0), "face 50000: the index -1 is out of range");
+    assert_refused(Ply, file(&[0, 2, 3], f32::NAN), "vertex 3: a coordinate is not finite");
 }

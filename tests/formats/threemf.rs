@@ -95,6 +95,6 @@ fn a_large_file_may_have_comments_that_look_like_triangles() {
         single("unit='centimeter'", &format!("<object id='1'><mesh>{mesh}</mesh></object>"))
     };
     let comment = format!("<!-- {} -->", many("<triangle v1='0' v2='30000' v3='30001'/>"));
-    assert_eq!(read(Format::ThreeMf, file(&comment)).summary().area, 100.0 * 60_000.0);
-    assert_refused(Format::ThreeMf, file("<triangle v1='0' v2='1' v3='30002'/>"), "line 60001: the index 30002");
+    assert_eq!(read(ThreeMf, file(&comment)).summary().area, 100.0 * 60_000.0);
+    assert_refused(ThreeMf, file("<triangle v1='0' v2='1' v3='30002'/>"), "line 60001: the index 30002");
 }

@@ -162,6 +162,29 @@ fn weigh(points: &[Vec3], weights: Option<&[f64]>, needed: usize) -> Result<Vec<
     }
 }
 
+/// Refuses a spline that runs off to infinity. The standard wants every weight above 0, but some systems write a wide
+/// arc with a weight of 0 or below, and then only their blend must stay clear of 0.
+fn check_weights(points: &[Weighted], knots: &[&Knots]) -> Result<(), String> {
+    if points.iter().all(|point| point.w > 0.0) {
+        return Ok(());
+    }
+    let mut weights: Vec<f64> = points.iter().map(|point| point.w).collect();
+    // Blending along the last parameter and then turning the table round takes each parameter in turn.
+    for knots in knots.iter().rev() {
+        let steps = knots.probes(128);
+        let between = |ends: &[f64]| [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| ends[0] + (ends[1] - ends[0]) * share);
+        let bases = steps.windows(2).flat_map(between).map(|t| knots.basis::<{ MAX_DEGREE + 1 }>(knots.degree, t));
+        let blend = |(first, values, _): Basis<{ MAX_DEGREE + 1 }>| {
+            let rows = weights.chunks(knots.control_points());
+            rows.map(move |row| row[first..].iter().zip(values).map(|(weight, value)| weight * value).sum::<f64>())
+        };
+        weights = bases.flat_map(blend).collect();
+    }
+    let largest = weights.iter().fold(0.0, |largest, weight| weight.abs().max(largest));
+    let is_clear = weights.iter().all(|weight| weight * weights[0].signum() > 1e-3 * largest);
+    if is_clear { Ok(()) } else { Err("a spline's weights cancel, so it runs off to infinity".into()) }
+}
+
 /// The weighted sum of `points` by `values`, and by `slopes`.
 #[inline(always)]
 fn combine(points: &[Weighted], values: &[f64], slopes: &[f64]) -> (Weighted, Weighted) {
@@ -183,6 +206,7 @@ pub struct NurbsCurve {
 impl NurbsCurve {
     pub fn new(knots: Knots, points: &[Vec3], weights: Option<&[f64]>) -> Result<Self, String> {
         let mut curve = Self { points: weigh(points, weights, knots.control_points())?, knots };
+        check_weights(&curve.points, &[&curve.knots])?;
         let gap = curve.eval(curve.knots.domain.min).0 - curve.eval(curve.knots.domain.max).0;
         curve.knots.domain.periodic = gap.norm() < MEETING * Bounds::of(points.iter().copied()).diagonal();
         Ok(curve)
@@ -231,6 +255,7 @@ impl NurbsSurface {
     /// Takes the control points row by row, with v varying within a row.
     pub fn new(knots: [Knots; 2], points: &[Vec3], weights: Option<&[f64]>) -> Result<Self, String> {
         let weighted = weigh(points, weights, knots[0].control_points() * knots[1].control_points())?;
+        check_weights(&weighted, &knots.each_ref())?;
         let mut surface =
             Self { knots, points: weighted, poles: Vec::new(), grid: OnceLock::new(), level: Level::new() };
         let size = Bounds::of(points.iter().copied()).diagonal();

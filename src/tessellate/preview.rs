@@ -37,8 +37,18 @@ pub fn extreme_points(brep: &Brep) -> Vec<Vec3> {
     let bulging: Vec<usize> = (0..brep.faces.len()).filter(|&face| bulges(&brep.faces[face].surface)).collect();
     if !bulging.is_empty() {
         let part = brep.subset(&bulging);
-        let meshes = mesh_faces(&part, &settings, &|| ()).0;
-        points.extend(meshes.iter().flatten().flat_map(|(mesh, _)| &mesh.points).map(|point| point.position));
+        let sampled = |tolerance: f64| -> Vec<Vec3> {
+            let meshes = mesh_faces(&part, &Settings { tolerance, ..settings }, &|| ()).0;
+            meshes.iter().flatten().flat_map(|(mesh, _)| &mesh.points).map(|point| point.position).collect()
+        };
+        // Faces can be far larger than their edges, as on a ball with a pinhole. A coarse look then finds their size.
+        let hulls = part.faces.iter().filter_map(|face| hull(&face.surface));
+        let coarse = 1e-3 * hulls.map(|hull| hull.diagonal()).fold(0.0, f64::max);
+        let mut tolerance = settings.tolerance;
+        if coarse > 10.0 * tolerance {
+            tolerance = tolerance.max(1e-3 * Bounds::of(sampled(coarse)).diagonal());
+        }
+        points.extend(sampled(tolerance));
     }
     points
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::chart::{Chart, Point, Ring};
 use super::polyline::{Limits, Polyline};
 use crate::geom::triangulation::orientation;
-use crate::geom::{CurveSpan, Surface, Vec2, round_pairs};
+use crate::geom::{Bounds, CurveSpan, Surface, Vec2, round_pairs};
 
 /// Rings that close in the parameter plane and bound the face. New borders are sampled within `limits`.
 pub(super) fn lay_flat(chart: &Chart, mut rings: Vec<Ring>, limits: Limits) -> Result<Vec<Ring>, &'static str> {
@@ -253,7 +253,9 @@ impl<'a> Band<'a> {
             return Vec::new();
         }
         let span = CurveSpan::on_surface(Arc::new(self.chart.surface.clone()), from, to);
-        let samples = Polyline::new(&span, self.limits, &[]).samples;
+        // Finer than this, the face would need far too many triangles. It then fails without first filling the memory.
+        let finest = 1e-8 * Bounds::of([0.0, 0.2, 0.45, 0.7, 0.9].map(|fraction| span.point(fraction))).diagonal();
+        let samples = Polyline::new(&span, Limits { sag: self.limits.sag.max(finest), ..self.limits }, &[]).samples;
         let inner = samples[1..samples.len() - 1].iter();
         inner
             .map(|sample| Point { position: sample.position, uv: from.lerp(&to, sample.fraction), pole: None })

@@ -60,9 +60,10 @@ impl Mesh {
                 }
                 sorted.sort_unstable();
                 for group in sorted.chunk_by(|a, b| a >> 33 == b >> 33) {
-                    // The sides that run one way come first, so the two ends of the group are opposite if any are.
-                    for index in 0..group.len().div_ceil(2) {
-                        let (first, second) = (group[index], group[group.len() - 1 - index]);
+                    // The sides that run one way come first. Of bodies that touch, each then pairs with its own.
+                    let (firsts, seconds) = group.split_at(group.len().div_ceil(2));
+                    for (index, &first) in firsts.iter().enumerate() {
+                        let second = seconds.get(index).copied().unwrap_or(first);
                         let sides = [first as u32, second as u32];
                         let joint = match () {
                             () if first == second => Joint::Open,

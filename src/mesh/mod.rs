@@ -5,6 +5,7 @@ mod buckets;
 mod cut;
 mod edges;
 mod fans;
+mod manifold;
 mod measure;
 mod normals;
 mod order;
@@ -19,15 +20,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-pub use box_tree::{BoxTree, Overlap};
-pub use buckets::Buckets;
-pub use cut::Cut;
+pub(crate) use box_tree::{BoxTree, Overlap};
+pub(crate) use buckets::Buckets;
+
 pub use edges::{Edge, Joint};
-pub use fans::Fans;
+pub(crate) use fans::Fans;
 pub use measure::{Moments, unpaired_edges};
-pub use order::cache_order;
-pub use polygon::fill_polygon;
-pub use scan::scan_triangle;
+pub(crate) use order::cache_order;
+pub(crate) use polygon::fill_polygon;
+pub(crate) use scan::scan_triangle;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
 pub use weld::{Distinct, float_key};
 

@@ -124,8 +124,9 @@ impl Accessor<'_> {
         self.map(None, self.count, |[index]| index as u32)
     }
 
+    /// The first components of the value at an index below `count`.
     #[inline(always)]
-    fn get<const N: usize>(&self, index: u32) -> [f64; N] {
+    pub fn get<const N: usize>(&self, index: u32) -> [f64; N] {
         let mut values = [0.0; N];
         let bytes = match self.sparse.binary_search_by_key(&index, |&(index, _)| index) {
             Ok(found) => self.sparse[found].1,

@@ -2,6 +2,7 @@
 //! corner is at UV (0, 0).
 
 mod accessor;
+mod placement;
 mod read;
 mod write;
 

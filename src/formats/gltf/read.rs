@@ -8,12 +8,13 @@ use gltf::json::material::AlphaMode;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index, Root};
-use nalgebra::{Matrix3, Matrix4, Quaternion, UnitQuaternion};
+use nalgebra::Matrix3;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::METRE;
 use super::accessor::{Data, item};
+use super::placement::{copies, placement};
 use crate::formats::references::{References, quoted};
 use crate::formats::{MAX_DEPTH, PaintedPart, ReadError, Up, text};
 use crate::geom::{Transform, Vec3};
@@ -23,7 +24,8 @@ use crate::scene::{Color, Geometry, Instance, Material, Model, Node, Part, Textu
 use crate::tessellate::MAX_TRIANGLES;
 
 /// The extensions that a file may require.
-const SUPPORTED: [&str; 5] = [
+const SUPPORTED: [&str; 6] = [
+    "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
@@ -41,6 +43,8 @@ struct Preamble {
     /// As they are written: the typed ones cannot tell white from no colour at all.
     #[serde(default)]
     materials: serde_json::Value,
+    #[serde(default)]
+    nodes: serde_json::Value,
 }
 
 /// Reads a file of either kind, whatever its name says.
@@ -58,9 +62,6 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
         )));
     }
     let root: Root = serde_json::from_slice(&json).map_err(ReadError::new)?;
-    if root.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
-        references.warn("the copies of EXT_mesh_gpu_instancing are left out".to_owned());
-    }
     if triangle_count(&root) > MAX_TRIANGLES as u64 {
         return Err(ReadError::new(format!("the file has more than {MAX_TRIANGLES} triangles")));
     }
@@ -80,7 +81,7 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
         let material = reader.material(material, &preamble.materials[index])?;
         reader.model.materials.push(material);
     }
-    reader.read_nodes(name)?;
+    reader.read_nodes(name, &preamble.nodes)?;
     let mut provenance = reader.references.provenance;
     (provenance.units, provenance.system) = (vec!["metre".to_owned()], root.asset.generator.clone());
     Ok(Model { provenance, ..reader.model })
@@ -167,7 +168,7 @@ impl Reader<'_> {
         Ok(texture)
     }
 
-    fn read_nodes(&mut self, name: &str) -> Result<(), ReadError> {
+    fn read_nodes(&mut self, name: &str, written: &serde_json::Value) -> Result<(), ReadError> {
         let root = self.data.root;
         let scene = root.scene.map(|index| item(&root.scenes, index, "scene")).transpose()?.or(root.scenes.first());
         let tops = scene.map_or_else(|| parentless(root), |scene| scene.nodes.clone());
@@ -183,17 +184,23 @@ impl Reader<'_> {
                 return Err(error(&format!("nodes nest more than {MAX_DEPTH} deep")));
             }
             let placement = outer.after(&placement(node));
-            if !placement.linear.iter().chain(&placement.translation).all(|x| x.is_finite()) {
+            let copies = copies(&self.data, &written[index.value()], self.model.instances.len());
+            let copies = copies.map_err(|cause| error(&cause.to_string()))?;
+            let copies: Vec<Transform> =
+                copies.map_or(vec![placement], |own| own.iter().map(|copy| placement.after(copy)).collect());
+            if !copies.iter().flat_map(|copy| copy.linear.iter().chain(&copy.translation)).all(|x| x.is_finite()) {
                 return Err(error("its placement is not finite"));
             }
             let own = self.model.nodes.len();
             let node_name = node.name.as_deref().unwrap_or(name);
             self.model.nodes.push(Node { name: node_name.into(), parent });
             // A scale of zero is how files hide a node.
-            if let Some(mesh) = node.mesh.filter(|_| placement.linear != Matrix3::zeros())
-                && let Some((part, materials)) = self.part(mesh, node_name)?
-            {
-                self.model.instances.push(Instance { part, placement, node: own, materials });
+            for placement in copies.into_iter().filter(|copy| copy.linear != Matrix3::zeros()) {
+                if let Some(mesh) = node.mesh
+                    && let Some((part, materials)) = self.part(mesh, node_name)?
+                {
+                    self.model.instances.push(Instance { part, placement, node: own, materials });
+                }
             }
             pending.extend(node.children.iter().flatten().rev().map(|&child| (child, Some(own), placement, depth + 1)));
         }
@@ -275,24 +282,6 @@ fn parentless(root: &Root) -> Vec<Index<json::Node>> {
     let children: rustc_hash::FxHashSet<usize> =
         root.nodes.iter().flat_map(|node| node.children.iter().flatten()).map(Index::value).collect();
     (0..root.nodes.len()).filter(|node| !children.contains(node)).map(|node| Index::new(node as u32)).collect()
-}
-
-/// A node's own placement, in our units and axes.
-fn placement(node: &json::Node) -> Transform {
-    let vector = |values: Option<[f32; 3]>, default: f32| Vec3::from(values.unwrap_or([default; 3]).map(f64::from));
-    let (linear, translation) = if let Some(matrix) = node.matrix {
-        let matrix = Matrix4::from_column_slice(&matrix.map(f64::from));
-        (matrix.fixed_view::<3, 3>(0, 0).into_owned(), matrix.fixed_view::<3, 1>(0, 3).into_owned())
-    } else {
-        let rotation =
-            UnitQuaternion::new_normalize(Quaternion::from(node.rotation.unwrap_or_default().0.map(f64::from)));
-        (
-            rotation.to_rotation_matrix() * Matrix3::from_diagonal(&vector(node.scale, 1.0)),
-            vector(node.translation, 0.0),
-        )
-    };
-    let turn = Up::Y.to_z().linear;
-    Transform { linear: turn * linear * turn.transpose(), translation: turn * translation * METRE }
 }
 
 fn color_texture(material: &json::Material) -> Option<&json::texture::Info> {

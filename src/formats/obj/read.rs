@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::mtl;
 use super::parse::{ABSENT, Corner, Piece, Setting, join_continued_lines};
+use crate::brep::{Brep, FaceError};
 use crate::formats::ReadError;
 use crate::formats::references::{References, quoted};
 use crate::formats::text::{self, Cursor};
@@ -44,11 +45,14 @@ pub fn read(text: &[u8], name: &str, mut references: References) -> Result<Model
     let checks: Vec<_> = pieces.par_iter().map(|piece| check_indices(piece, &lists, text)).collect();
     checks.into_iter().collect::<Result<(), _>>()?;
 
-    let mut library = FxHashMap::default();
+    let (mut library, mut unreadable) = (FxHashMap::default(), Vec::new());
     for (_, setting) in pieces.iter().flat_map(|piece| &piece.settings) {
         match setting {
             Setting::Library(names) => mtl::read_libraries(&text::name(names), &mut references, &mut library),
-            Setting::FreeForm => references.warn("free-form surfaces are left out".to_owned()),
+            Setting::FreeForm => {
+                let (entity, cause) = (unreadable.len() as u64 + 1, "only the polygons of an OBJ file are read".into());
+                unreadable.push(FaceError { entity, surface: "free-form surface", cause });
+            }
             _ => {}
         }
     }
@@ -67,6 +71,9 @@ pub fn read(text: &[u8], name: &str, mut references: References) -> Result<Model
     for ((own_name, _), (mesh, materials)) in parts.iter().zip(meshes) {
         let own_name = text::name(own_name);
         model.add_part(if own_name.is_empty() { name } else { &own_name }, Geometry::Mesh(mesh), materials.into());
+    }
+    if !unreadable.is_empty() {
+        model.add_part(name, Geometry::Exact(Brep { unreadable, ..Brep::default() }), [].into());
     }
     Ok(Model { provenance: references.provenance, ..model })
 }

@@ -1,6 +1,7 @@
 //! Writing 3MF. Each part is one object with its equal positions joined. Several instances become the components of
 //! one object, so that a slicer keeps them together.
 
+use std::borrow::Cow;
 use std::io::{self, Cursor, Write};
 use std::ops::Range;
 
@@ -16,7 +17,7 @@ use crate::formats::text::{push_integer, push_number, push_numbers};
 use crate::formats::{Sink, UNPAINTED, WriteError};
 use crate::geom::Transform;
 use crate::mesh::{Distinct, unpaired_edges, wound};
-use crate::scene::{Material, Scene};
+use crate::scene::{Material, MeshedPart, Scene};
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 /// The id of the scene's materials. Each body then has one for its vertex colours and one for itself.
@@ -32,6 +33,7 @@ struct Object<'a> {
 }
 
 pub fn write(scene: &Scene, out: &mut Sink) -> Result<(), WriteError> {
+    let scene = &*manifold(scene);
     let (bodies, mut placed) = bodies(scene, &Matrix3::identity(), 1.0)?;
     placed.retain(|placed| !bodies[placed.body].rounded.triangles.is_empty());
     let objects: Vec<Object> =
@@ -58,6 +60,17 @@ pub fn write(scene: &Scene, out: &mut Sink) -> Result<(), WriteError> {
     zip.start_file(MAIN_MODEL, options.large_file(triangles > 10_000_000)).map_err(io::Error::from)?;
     write_model(scene, &objects, &placed, &mut zip)?;
     Ok(out.write_all(zip.finish().map_err(io::Error::from)?.get_ref())?)
+}
+
+/// The scene with two triangles at each edge, as the format demands.
+fn manifold(scene: &Scene) -> Cow<'_, Scene> {
+    // Parting two triangles that lie back to back crowds a new edge, which a second round parts.
+    let part = |part: &MeshedPart| part.mesh.with_pairs_parted().map(|mesh| mesh.with_pairs_parted().unwrap_or(mesh));
+    let (parted, mut scene): (Vec<_>, _) = (scene.parts.par_iter().map(part).collect(), Cow::Borrowed(scene));
+    for (index, mesh) in parted.into_iter().enumerate() {
+        mesh.into_iter().for_each(|mesh| scene.to_mut().parts[index].mesh = mesh);
+    }
+    scene
 }
 
 fn write_model(scene: &Scene, objects: &[Object], placed: &[Placed], out: &mut Sink) -> io::Result<()> {

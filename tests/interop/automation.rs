@@ -52,6 +52,20 @@ fn the_workflows_pass_actionlint() {
         folder.write("workflow.yml", workflows.find(|workflow| workflow.contains(holding)).unwrap());
         folder.shell("actionlint workflow.yml").exits(0);
     }
+    folder.write("release.yml", include_str!("../../.github/workflows/release.yml"));
+    folder.shell("actionlint release.yml").exits(0);
+}
+
+/// Slurm gives each task these two variables and runs the script as it is.
+#[test]
+fn the_tasks_of_a_slurm_array_equal_a_single_run() {
+    let folder = Folder::with_fixtures();
+    folder.run("convert parts -o single/{dir}/{stem}.glb").exits(0);
+    folder.write("array.sh", recipe("#SBATCH"));
+    folder
+        .shell("for task in $(seq 16); do SLURM_ARRAY_TASK_ID=$task SLURM_CPUS_PER_TASK=2 sh array.sh; done")
+        .exits(0);
+    assert!(folder.names("out").len() >= 2 && folder.files("out") == folder.files("single"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod automation;
 mod exports;
 #[path = "../support/folder.rs"]
 mod folder;
+mod manual;
 #[path = "../support/models.rs"]
 mod models;
 

@@ -13,14 +13,14 @@ use super::{Cli, Status, output};
 const TOPICS: [(&str, &str, &str); 8] = [
     (
         "render",
-        "output size background view projection style color texture engine tolerance section",
+        "output size background view color texture engine tolerance define",
         "render bracket.step -o bracket.png
          render bracket.step --view front,top,right --style hidden-line -o drawing.svg
          render bracket.step --engine pathtrace --material brass -o studio.png",
     ),
     (
         "convert",
-        "output ascii tolerance angle normals report skip_up_to_date unit only",
+        "output ascii tolerance angle normals report skip_up_to_date define unit only",
         "convert bracket.step -o bracket.stl -o bracket.glb --tolerance 0.05
          convert assembly.step -o 'print/{part}.3mf'
          convert parts/ -o 'out/{dir}/{stem}.obj' --report run.jsonl",

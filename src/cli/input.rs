@@ -12,7 +12,7 @@ use super::plan::Entry;
 use super::variants::Staging;
 use crate::brep::{Primitive, PrimitiveError};
 use crate::formats::{self, Content, Format, Unit, Up};
-use crate::scene::{Geometry, Model, NamePattern};
+use crate::scene::{Model, NamePattern};
 use crate::scene_file::{Define, SceneFile};
 
 /// What a file holds.
@@ -76,9 +76,7 @@ impl ReadOptions {
             return self.only_model(&self.open_scene(input)?);
         }
         let Some(primitive) = shape(input) else { return self.decode(input, &read_bytes(input)?) };
-        let (name, brep) = primitive.map(|(name, primitive)| (name, primitive.brep()))?;
-        let faces = brep.faces.len();
-        self.select(Model::of_part(name, Geometry::Exact(brep), faces))
+        self.select(primitive?.into())
     }
 
     /// Reads a model from an input's bytes.
@@ -136,8 +134,8 @@ impl ReadOptions {
     }
 }
 
-/// The name and the shape that an input spells, unless it names a file, or looks more like a missing one.
-fn shape(input: &Path) -> Option<Result<(&str, Primitive), PrimitiveError>> {
+/// The shape that an input spells, unless it names a file, or looks more like a missing one.
+fn shape(input: &Path) -> Option<Result<Primitive, PrimitiveError>> {
     let text = input
         .to_str()
         .filter(|_| Format::of_path(input).is_none() && !SceneFile::is_scene(input) && !input.exists())?;
@@ -145,7 +143,7 @@ fn shape(input: &Path) -> Option<Result<(&str, Primitive), PrimitiveError>> {
     match text.parse() {
         // One letter before a colon is a drive.
         Err(PrimitiveError::UnknownShape(_)) if name == text || name.len() < 2 || text.contains('/') => None,
-        parsed => Some(parsed.map(|primitive| (name, primitive))),
+        parsed => Some(parsed),
     }
 }
 

@@ -24,10 +24,10 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-pub use content::Content;
+pub(crate) use content::Content;
 pub(crate) use error::line_at;
 pub use error::{ReadError, WriteError};
-pub use names::{UniqueNames, file_name};
+pub(crate) use names::{UniqueNames, file_name};
 use references::References;
 pub(crate) use references::quoted;
 pub(crate) use text::decode;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Material, MaterialId, MeshOptions};
-use crate::brep::Brep;
+use crate::brep::{Brep, Primitive};
 use crate::geom::Transform;
 use crate::mesh::Mesh;
 
@@ -80,5 +80,20 @@ impl Model {
         self.parts.push(Part { name: name.to_owned(), geometry });
         self.nodes.push(Node { name: name.into(), parent: None });
         self.instances.push(Instance { part, placement: Transform::IDENTITY, node, materials });
+    }
+}
+
+impl From<Primitive> for Model {
+    fn from(primitive: Primitive) -> Self {
+        let name = match primitive {
+            Primitive::Sphere { .. } => "sphere",
+            Primitive::Box { .. } => "box",
+            Primitive::Cone { .. } => "cone",
+            Primitive::Cylinder { .. } => "cylinder",
+            Primitive::Torus { .. } => "torus",
+        };
+        let brep = primitive.brep();
+        let faces = brep.faces.len();
+        Self::of_part(name, Geometry::Exact(brep), faces)
     }
 }

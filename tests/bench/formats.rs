@@ -5,12 +5,10 @@ use facetry::brep::Primitive;
 use facetry::compare::{ImageDiff, ImageTolerance, ModelDiff, Surface};
 use facetry::formats::{self, Format, WriteOptions};
 use facetry::render::{self, Options, Size};
-use facetry::scene::{Geometry, MeshOptions, Model, Scene};
+use facetry::scene::{MeshOptions, Model, Scene};
 
 fn torus() -> Model {
-    let brep = "torus:r=20,tube=8".parse::<Primitive>().unwrap().brep();
-    let faces = brep.faces.len();
-    Model::of_part("torus", Geometry::Exact(brep), faces)
+    "torus:r=20,tube=8".parse::<Primitive>().unwrap().into()
 }
 
 fn dense(tolerance: f64) -> Scene {

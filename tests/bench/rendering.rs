@@ -8,7 +8,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use facetry::brep::Primitive;
 use facetry::formats;
 use facetry::render::{Format, Options, Renderer};
-use facetry::scene::{Geometry, MeshOptions, Model};
+use facetry::scene::{MeshOptions, Model};
 
 const FEATURES: [&str; 15] = [
     "",
@@ -52,9 +52,7 @@ fn time(criterion: &mut Criterion, name: &str, model: &Model, text: &str, format
 }
 
 fn spheres(criterion: &mut Criterion) {
-    let brep = "sphere:r=1".parse::<Primitive>().expect("it is a shape").brep();
-    let faces = brep.faces.len();
-    let sphere = Model::of_part("sphere", Geometry::Exact(brep), faces);
+    let sphere = "sphere:r=1".parse::<Primitive>().expect("it is a shape").into();
     for tolerance in [1e-3, 6e-5, 4e-6] {
         time(criterion, "sphere", &sphere, &format!("--tolerance {tolerance}"), Format::Png);
     }

@@ -121,3 +121,13 @@ fn faults_have_a_place() {
     let glb = encoded(assembly(), Glb);
     assert_refused(Glb, &glb[..glb.len() - 1], "cut off");
 }
+
+#[test]
+fn the_instancing_extension_places_each_copy_within_its_node() {
+    let copied = |root: &mut Value| {
+        root["nodes"][1]["scale"] = json!([2, 1, 1]);
+        root["nodes"][1]["extensions"] = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } });
+    };
+    let summary = read(Gltf, square(copied)).summary();
+    assert_eq!((summary.instances, summary.bounds), (4, [[0.0; 3], [4000.0, 0.0, 2000.0]]));
+}

@@ -111,3 +111,14 @@ fn faults_have_a_line() {
         assert_refused(Obj, format!("{ROOF}{tail}"), cause);
     }
 }
+
+#[test]
+fn a_free_form_surface_is_not_left_out_unasked() {
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 1\nf 1 2 3\ncstype bezier\ndeg 1 1\nsurf 0 1 0 1 1 2 3 4\nend\n";
+    let mesh = |partial| {
+        let options = facetry::MeshOptions { partial, ..Default::default() };
+        facetry::formats::read(Obj, text.as_bytes(), None).unwrap().mesh(&options, &Default::default())
+    };
+    assert!(mesh(false).unwrap_err().to_string().contains("face #1 (free-form surface)"));
+    assert_eq!(mesh(true).unwrap().summary().area, 0.5);
+}

@@ -98,3 +98,27 @@ fn a_large_file_may_have_comments_that_look_like_triangles() {
     assert_eq!(read(ThreeMf, file(&comment)).summary().area, 100.0 * 60_000.0);
     assert_refused(ThreeMf, file("<triangle v1='0' v2='1' v3='30002'/>"), "line 60001: the index 30002");
 }
+
+#[test]
+fn boxes_that_touch_are_written_with_two_triangles_at_each_edge() {
+    for corner in [[1.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0; 3]] {
+        let mut scene = crate::meshed("box:1,1,1".parse::<facetry::brep::Primitive>().unwrap().into());
+        let mesh = &mut scene.parts[0].mesh;
+        let count = mesh.positions.len() as u32;
+        mesh.gather_vertices(&Vec::from_iter((0..count).chain(0..count)));
+        mesh.positions[count as usize..].iter_mut().for_each(|position| *position += facetry::Vec3::from(corner));
+        mesh.triangles.extend(mesh.triangles.clone().iter().map(|triangle| triangle.map(|vertex| vertex + count)));
+        mesh.faces.extend(mesh.faces.clone());
+
+        let mut bytes = Vec::new();
+        facetry::formats::write(ThreeMf, &scene, &Default::default(), &mut bytes).unwrap();
+        let back = facetry::formats::read(ThreeMf, &bytes, None).unwrap();
+        let back = back.mesh(&Default::default(), &Default::default()).unwrap();
+        let triangles = &back.parts[0].mesh.triangles;
+        let sides: std::collections::BTreeSet<_> =
+            triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+        assert_eq!(sides.len(), 3 * triangles.len());
+        assert!(sides.iter().all(|&(a, b)| sides.contains(&(b, a))));
+        assert!((back.summary().area - 12.0).abs() < 1e-9 && (back.summary().volume.unwrap() - 2.0).abs() < 1e-9);
+    }
+}

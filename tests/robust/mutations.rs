@@ -160,3 +160,14 @@ fn mutants_give_a_result_or_an_error() {
     println!("{meshed} mutants were read and {refused} refused");
     assert!(meshed > 0 && refused > 0);
 }
+
+/// The default tolerance follows the size of the faces, not that of their edges.
+#[test]
+fn a_ball_with_a_pinhole_is_measured_within_the_caps() {
+    let mut file = File::new();
+    let ball = solids::cut_ball(&mut file, 100.0, Frame::WORLD, &[level(100.0 - 1e-7)]);
+    let folder = Folder::new();
+    folder.write("a.step", file.finish(ball));
+    let volume = folder.run_capped("info a.step --json").exits(0).json()["volume"].as_f64().unwrap();
+    assert!((volume / 4_188_790.0 - 1.0).abs() < 0.01, "{volume}");
+}

@@ -4,9 +4,9 @@ use facetry::formats::step;
 use facetry::geom::Frame;
 use facetry::scene::{MeshOptions, Needs};
 
-use crate::check::{failure, read};
+use crate::check::{failure, mesh, read};
 use crate::solids::{cube, slanted_rod};
-use crate::writer::{File, Id};
+use crate::writer::{File, Id, v};
 
 const ASSEMBLY: &str = include_str!("../../fixtures/assembly.step");
 
@@ -103,6 +103,29 @@ fn assemblies_past_the_limits() {
         }
         assert_fails(&file.text(), &[words]);
     }
+}
+
+#[test]
+fn weights_may_be_negative_but_not_cancel() {
+    let revolved = |weight: f64| {
+        let mut file = File::new();
+        let points = file.points(&[v(1.0, 0.0, 0.0), v(2.0, 0.0, 1.0), v(1.0, 0.0, 2.0)]);
+        let curve = file.add(format!(
+            "(B_SPLINE_CURVE(2,{points},$,.F.,.F.)B_SPLINE_CURVE_WITH_KNOTS((3,3),(0.,1.),$)\
+             RATIONAL_B_SPLINE_CURVE((1.,{weight:?},1.)))"
+        ));
+        let (origin, up) = (file.point(v(0.0, 0.0, 0.0)), file.direction(v(0.0, 0.0, 1.0)));
+        let axis = file.add(format!("AXIS1_PLACEMENT('',{origin},{up})"));
+        let surface = file.add(format!("SURFACE_OF_REVOLUTION('',{curve},{axis})"));
+        let face = file.face_within(surface, true, &[]);
+        let sheet = file.sheet(&[face]);
+        file.finish(sheet)
+    };
+    // The middle of the curve is at x = (1 + 2 w) / (1 + w).
+    let narrowest =
+        |scene: facetry::Scene| scene.parts[0].mesh.positions.iter().map(|p| p.xy().norm()).fold(9.0, f64::min);
+    assert!((narrowest(mesh(&revolved(-0.2), 0.001)) - 0.75).abs() < 0.002);
+    [-1.0, -3.0].into_iter().for_each(|weight| assert_fails(&revolved(weight), &["weights cancel"]));
 }
 
 /// Replaces one number or reference at a time. Whatever comes of it, a solid that is meshed is closed.

@@ -2,7 +2,7 @@
 
 use facetry::brep::Primitive;
 use facetry::geom::{Transform, Vec3};
-use facetry::scene::{Color, Geometry, Instance, Material, Model, Node, Part};
+use facetry::scene::{Color, Instance, Material, Model, Node, Part};
 use nalgebra::Matrix3;
 
 pub const RED: Color = Color::from_bytes([200, 30, 40]);
@@ -11,9 +11,7 @@ pub const BLUE: Color = Color::from_bytes([20, 60, 220]);
 pub const AWKWARD_NAME: &str = "<b>&\"pin\"</b>\nv 9 9 9 ../ü\\";
 
 pub fn shape(text: &str) -> Model {
-    let brep = text.parse::<Primitive>().unwrap().brep();
-    let faces = brep.faces.len();
-    Model::of_part("shape", Geometry::Exact(brep), faces)
+    text.parse::<Primitive>().unwrap().into()
 }
 
 /// A plate of 40 × 20 × 2 with one blue face among red ones, and three pins of 1 × 2 × 3 without colour above it:

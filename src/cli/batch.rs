@@ -50,11 +50,20 @@ pub struct Inputs {
 
 /// Does `work` on each input, and returns the worst status. `templates` name the outputs.
 pub fn run(inputs: &Inputs, templates: &[PathBuf], work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
-    run_plan(inputs, &inputs.plan(templates, None)?, work)
+    run_plan(inputs, inputs.plan(templates, None)?, work)
 }
 
 /// The same, for a command that needs to know its inputs first.
-pub fn run_plan(inputs: &Inputs, plan: &Plan, work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
+pub fn run_plan(inputs: &Inputs, plan: Plan, work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
+    let status = run_entries(inputs, &plan, work);
+    // A long scene is a million small allocations, which the end of the process frees faster.
+    if !inputs.watch {
+        std::mem::forget(plan);
+    }
+    status
+}
+
+fn run_entries(inputs: &Inputs, plan: &Plan, work: impl Fn(&mut Job) -> Result<Status> + Sync) -> Result<Status> {
     let started = Instant::now();
     let report = inputs.report.as_deref().map(|path| plan.claim_for_run(path).and_then(|()| Staged::create(path)));
     let (staged_report, mut report) = report.transpose()?.unzip();

@@ -126,10 +126,15 @@ impl Convert {
 }
 
 /// Calls `take` with a name for a file, and a scene of one part where it is first placed. A part's mirror image is
-/// another part.
+/// another part, and so is a scene's object of another size or name.
 fn for_each_part(scene: &mut Scene, mut take: impl FnMut(&str, &Scene) -> Result<()>) -> Result<()> {
     let instances = &scene.instances;
-    let distinct = Distinct::by(instances.len(), |index| (instances[index].part, instances[index].placement.mirrors()));
+    let distinct = Distinct::by(instances.len(), |index| {
+        let instance @ Instance { part, placement, .. } = &instances[index];
+        let lengths = placement.linear.column_iter().map(|axis| (axis.norm() as f32).to_bits()).collect::<Vec<_>>();
+        let is_of_scene = scene.parts[*part].meshing.is_some();
+        (part, placement.mirrors(), is_of_scene.then(|| (lengths, scene.name_of(instance, &scene.parts[*part]))))
+    });
     let mut alone = Scene { materials: scene.materials.clone(), tolerance: scene.tolerance, ..Scene::default() };
     let mut names = UniqueNames::default();
     for instance in distinct.firsts.iter().map(|&first| &instances[first as usize]) {

@@ -35,7 +35,7 @@ Examples:
   facetry render bracket.step -o bracket.png
   facetry convert bracket.step -o bracket.stl --tolerance 0.05
   facetry convert parts/ -o 'out/{dir}/{stem}.obj' --report run.jsonl
-  facetry render flange.toml -D bolts=4..8 -o 'flange-{bolts}.png'
+  facetry render fixtures/flange.toml -D bolts=4..8 -o 'flange-{bolts}.png'
   facetry info sphere:r=1.6 --json
   facetry diff old.step new.step -o change.png
   facetry test goldens/facetry.toml";

@@ -48,25 +48,32 @@ impl Render {
             self.output.iter().flat_map(|path| per_view(path, &self.options)).unzip();
         let formats: Vec<Format> = templates.iter().map(|path| self.format_of(path)).collect::<Result<_>>()?;
         let plan = self.inputs.plan(&templates, Some(&self.cameras))?;
-        let prepare = |template: usize, mut options: Options| {
-            if formats[template] == Format::Svg {
-                options.style.get_or_insert(Style::HiddenLine);
-            }
-            let renderer = Renderer::new(&options)?;
+        // An SVG file asks for a drawing, of the scene's style where that is one.
+        let given = |template: usize, own: Option<Style>| {
+            let drawing = own.filter(|&style| style != Style::Shaded).unwrap_or(Style::HiddenLine);
+            let style = options[template].style.or((formats[template] == Format::Svg).then_some(drawing));
+            Options { style, ..options[template].clone() }
+        };
+        let prepare = |template: usize, options: &Options| {
+            let renderer = Renderer::new(options)?;
             renderer.check(formats[template]).with_context(|| templates[template].display().to_string())?;
             Ok(renderer)
         };
         // Options that need a scene's to make sense are no error where every input has some.
         let is_shared = plan.entries.iter().any(|entry| !entry.is_broken() && entry.shot().is_none());
-        let shared = options.iter().cloned().enumerate().filter(|_| is_shared);
+        let shared = (0..templates.len()).filter(|_| is_shared);
         let shared: Vec<Renderer> =
-            shared.map(|(template, options)| prepare(template, options)).collect::<Result<_>>()?;
-        batch::run_plan(&self.inputs, &plan, |job| {
+            shared.map(|template| prepare(template, &given(template, None))).collect::<Result<_>>()?;
+        batch::run_plan(&self.inputs, plan, |job| {
             let models: std::iter::RepeatN<Model> = std::iter::repeat_n(job.read()?, templates.len());
             job.provenance.files.extend(self.options.images().cloned());
             for (template, model) in models.enumerate() {
-                let own = job.entry().shot().map(|shot| shot.under(&options[template], &self.mesh));
-                let own_renderer = own.as_ref().map(|own| prepare(template, own.render.clone())).transpose()?;
+                let mut own =
+                    job.entry().shot().map(|shot| shot.under(&given(template, shot.render.style), &self.mesh));
+                if let Some(own) = own.as_mut().filter(|_| !matches!(formats[template], Format::Gif | Format::Apng)) {
+                    own.render.turntable = self.options.turntable;
+                }
+                let own_renderer = own.as_ref().map(|own| prepare(template, &own.render)).transpose()?;
                 let renderer = own_renderer.as_ref().unwrap_or_else(|| &shared[template]);
                 let meshing = own.as_ref().map_or(&self.mesh, |own| &own.mesh);
                 let panels = renderer.mesh(model, meshing, |model, options, needs| job.mesh(model, options, needs))?;

@@ -64,7 +64,7 @@ impl Sheet {
         );
 
         let grid = Mutex::new(Grid::new(tile.0, columns, share.len()));
-        let status = batch::run_plan(&self.inputs, &plan, |job| {
+        let status = batch::run_plan(&self.inputs, plan, |job| {
             let (image, name) = (self.draw(job, &renderer, &options), job.entry().short_name());
             let (number, mut grid) =
                 (share.partition_point(|&index| index < job.index()), grid.lock().expect("no panic under the lock"));

@@ -12,7 +12,7 @@ use crate::formats::file_name;
 use crate::scene_file::{SceneError, SceneFile, Shot, Variant, spelled, unknown};
 
 /// The most pictures or models that one scene may make.
-const MAX_TAKES: usize = 100_000;
+const MAX_TAKES: usize = 10_000;
 
 /// Which of a scene's cameras are drawn.
 #[derive(Clone, Debug, Default, Args)]

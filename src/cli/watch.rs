@@ -32,7 +32,8 @@ impl Watched {
     /// Runs, and runs again after each change, until the process is stopped. A run that fails is only reported.
     pub fn repeat(&self, run: impl Fn() -> Result<Status>) -> Result<Status> {
         loop {
-            let started = SystemTime::now();
+            // A file's time comes from a coarser clock, which lags.
+            let started = SystemTime::now() - POLL / 2;
             if let Err(error) = run() {
                 say(&error_line(&error));
             }

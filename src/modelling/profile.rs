@@ -78,6 +78,10 @@ impl Profile {
         self.rings.iter().flatten()
     }
 
+    pub fn segments(&self) -> usize {
+        self.pieces().map(Piece::segments).sum()
+    }
+
     /// How far it reaches from the origin along X or Y.
     pub fn reach(&self) -> f64 {
         [Vec2::x(), Vec2::y(), -Vec2::x(), -Vec2::y()]

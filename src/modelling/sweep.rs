@@ -13,7 +13,7 @@ use truck_topology as topology;
 use super::piece::{Course, Piece, lifted};
 use super::{Profile, loft};
 use crate::brep::{Brep, Coedge, Face, reverse_loop};
-use crate::geom::{Curve, CurveSpan, Forest, Frame, Surface, Vec3};
+use crate::geom::{Curve, CurveSpan, Forest, Frame, Surface, Vec2, Vec3};
 
 /// How a profile gets to its next station, which is the XY plane of a frame.
 pub enum Move {
@@ -228,7 +228,6 @@ impl<'a> Sweep<'a> {
         let Some(piece) = self.piece(place).filter(|_| !self.is_on_axis(place)) else { return Ok(None) };
         let frame = self.frame(place.station);
         let span = piece.span(frame)?;
-        let runs_back = span.end < span.start;
         let general = match &self.moves[place.station] {
             Move::Shift(_) => Surface::Extrusion { curve: span.curve.clone(), direction: frame.z },
             Move::Turn { axis, .. } => Surface::Revolution { curve: span.curve.clone(), frame: *axis },
@@ -243,10 +242,18 @@ impl<'a> Sweep<'a> {
                 )));
             }
         };
-        // Seen from outside, an extrusion's u runs along the piece, and a revolution's v does.
-        let reversed = runs_back != (matches!(general, Surface::Revolution { .. }) && !self.is_backwards());
         let points = [0.23, 0.51, 0.77].map(|fraction| span.point(fraction));
-        let simple = general.simplified(&points).map(|(simple, flipped)| (simple, reversed != flipped));
-        Ok(Some(simple.unwrap_or((general, reversed))))
+        // The solid lies to the left of each piece.
+        let outward = span.curve.eval(span.at(0.51)).1.cross(&frame.z) * span.end.signum();
+        let (surface, at) = match general.simplified(&points) {
+            Some((simple, _)) => {
+                let at = simple.project(points[1]);
+                (simple, at)
+            }
+            None if matches!(general, Surface::Extrusion { .. }) => (general, Vec2::new(span.at(0.51), 0.0)),
+            None => (general, Vec2::new(0.0, span.at(0.51))),
+        };
+        let reversed = surface.normal(at).dot(&outward) < 0.0;
+        Ok(Some((surface, reversed)))
     }
 }

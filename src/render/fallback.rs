@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Options;
+use super::{Edges, Engine, Options, Style};
 use crate::scene::{Fallback, Pattern, fall_back};
 
 impl Options {
@@ -15,6 +15,15 @@ impl Options {
         }
         if self.ground || self.no_ground {
             (other.ground, other.no_ground) = (false, false);
+        }
+        // What the other says of another kind of picture must not get this one refused.
+        if self.style() != Style::Shaded {
+            (other.engine, other.patches) = (None, None);
+            other.edges.take_if(|edges| *edges == Edges::None);
+        }
+        if self.engine.is_some_and(|engine| engine != other.engine()) {
+            other.patches = None;
+            other.style.take_if(|_| self.engine() != Engine::Raster);
         }
         fall_back!(self, other: size, background, gamma, turntable, stereo, axes, dimensions, scale, view, first_angle,
             projection, fov, zoom, eye, target, near, far, style, edges, hidden, line_color, line_width, explode,

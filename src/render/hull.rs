@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
+use super::CROWD;
 use crate::geom::{Bounds, Transform, Vec3};
-use crate::scene::{Camera, Instance, Model, Scene};
+use crate::scene::{Camera, Instance, Model, Scene, own_bounds, placed_bounds};
 
 pub struct Hull<'a> {
     points: Vec<Cow<'a, [Vec3]>>,
@@ -23,10 +26,8 @@ impl<'a> Hull<'a> {
     }
 
     fn new(points: Vec<Cow<'a, [Vec3]>>, instances: &'a [Instance]) -> Self {
-        let boxes = points.iter().map(|points| Bounds::of_mapped(points, |point| point)).collect();
-        let mut hull = Self { points, instances, boxes, bounds: Bounds::EMPTY };
-        hull.bounds = hull.mapped_bounds(|&placement| move |point| placement.point(point));
-        hull
+        let boxes = own_bounds(&points);
+        Self { bounds: placed_bounds(&points, &boxes, instances), points, instances, boxes }
     }
 
     /// A box round an instance, in the world. It is loose where the instance is turned.
@@ -37,24 +38,28 @@ impl<'a> Hull<'a> {
 
     /// The range of column, row and nearness that the points take after `moved`.
     pub fn extent(&self, camera: &Camera, moved: &Transform) -> Bounds {
-        self.mapped_bounds(|placement| {
-            let matrix = camera.projecting(&moved.after(placement));
+        let map_of = |instance: &Instance| {
+            let matrix = camera.projecting(&moved.after(&instance.placement));
             move |point: Vec3| {
                 let projected = matrix * point.push(1.0);
                 // What is level with the eye or behind it is only far out of the picture.
                 projected.xyz() * projected.w.max(1e-6).recip()
             }
-        })
-    }
-
-    /// The bounds after a map that keeps straight lines. An instance whose box adds nothing is passed over.
-    fn mapped_bounds<F: Fn(Vec3) -> Vec3 + Sync>(&self, map_of: impl Fn(&Transform) -> F) -> Bounds {
-        self.instances.iter().fold(Bounds::EMPTY, |bounds, instance| {
-            let (map, own) = (map_of(&instance.placement), &self.boxes[instance.part]);
+        };
+        // The map keeps straight lines, so an instance whose box adds nothing is passed over.
+        let grow = |bounds: Bounds, instance: &Instance| {
+            let (map, own) = (map_of(instance), &self.boxes[instance.part]);
             if own.is_empty() || bounds.contains(&Bounds::of(own.corners().map(&map))) {
                 return bounds;
             }
             bounds.union(&Bounds::of_mapped(&self.points[instance.part], map))
-        })
+        };
+        if self.instances.len() < CROWD {
+            return self.instances.iter().fold(Bounds::EMPTY, grow);
+        }
+        // In a row each would add a little. After a sample from all over, few do.
+        let sample = self.instances.iter().step_by(61).fold(Bounds::EMPTY, grow);
+        let shares = self.instances.par_chunks(CROWD).map(|share| share.iter().fold(sample, grow));
+        shares.reduce(|| sample, |one, other| one.union(&other))
     }
 }

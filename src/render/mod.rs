@@ -70,6 +70,9 @@ use crate::scene::{
     Camera, MeshError, MeshOptions, Model, Needs, NormalMode, Pattern, Projection, Scene, Texture, View,
 };
 
+/// So many instances are a crowd, whose members are mostly a few pixels wide.
+const CROWD: usize = 4096;
+
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]
 pub enum RenderError {
@@ -212,8 +215,11 @@ impl Renderer {
             let hull = Hull::of_model(model);
             if hull.bounds.diagonal() > 0.0 {
                 let layout = Layout::new(options, &hull, labels)?;
-                let tolerance = |instance| layout.tolerance(options, &hull.instance_bounds(instance), &hull.bounds);
-                tolerances = Some(model.instances.iter().map(tolerance).collect());
+                let slack = if model.instances.len() >= CROWD { 1.5 } else { 1.0 };
+                let tolerance = |index: usize| {
+                    slack * layout.tolerance(options, &hull.instance_bounds(&model.instances[index]), &hull.bounds)
+                };
+                tolerances = Some(crate::parallel::map_many(model.instances.len(), tolerance));
             }
         }
         let textured = |material: &crate::scene::Material| material.texture.is_some() || material.normal_map.is_some();
@@ -224,6 +230,8 @@ impl Renderer {
             uvs: uvs || options.inspects(Inspection::Uv) || options.inspects(Inspection::Deviation),
             edges: options.edges() != Edges::None || options.inspects(Inspection::Defects),
             tolerances,
+            // The usual angle would give each tiny ball hundreds of triangles.
+            angle: (model.instances.len() >= CROWD).then_some(120.0),
             ..Needs::default()
         })
     }

@@ -55,6 +55,11 @@ pub struct Look {
 }
 
 impl Look {
+    /// Whether it is blended over what lies behind it. What lies behind glass is seen elsewhere, so its lines are hidden.
+    pub fn is_layered(&self) -> bool {
+        self.translucent && !self.refracts
+    }
+
     /// Whether only rays can draw it.
     pub fn is_traced(&self) -> bool {
         self.mirror > 0.0 || self.refracts

@@ -27,6 +27,8 @@ pub struct Needs<'a> {
     pub edges: bool,
     /// A tolerance for each instance, in the world's millimetres. That of the options, or of its part, wins over it.
     pub tolerances: Option<Vec<f64>>,
+    /// In degrees, the angle that goes with those tolerances. That of the options, or of a part, wins over it.
+    pub angle: Option<f64>,
     /// Called once per meshed face, with the number of faces in all.
     pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
 }
@@ -82,7 +84,8 @@ impl Model {
 
     /// A box close to the least one round the model, found without meshing it.
     pub fn bounds(&self) -> Bounds {
-        super::summary::placed_bounds(&self.hulls(), &self.instances)
+        let hulls = self.hulls();
+        super::placed_bounds(&hulls, &super::own_bounds(&hulls), &self.instances)
     }
 
     /// Meshes the parts that are placed. The scene has the model's instances, in the same order, less those that a
@@ -104,7 +107,7 @@ impl Model {
         let exact_ones = self.instances.iter().zip(&tolerances).filter(|(instance, _)| is_exact(instance));
         let tolerance = exact_ones.map(|(_, &tolerance)| tolerance).reduce(f64::max);
 
-        let mut tasks = self.take_tasks(&tolerances);
+        let mut tasks = self.take_tasks(&tolerances, options);
         let faces = tasks.iter().map(|task| task.faces).sum();
         let face_done = || needs.progress.iter().for_each(|progress| progress(faces));
         let triangles = AtomicUsize::new(0);
@@ -152,7 +155,7 @@ impl Model {
 
     /// Moves the parts into one task for each part and level, and makes the instances name tasks instead of parts.
     /// A part's levels are the finest tolerance that it needs, times the powers of two.
-    fn take_tasks(&mut self, tolerances: &[f64]) -> Vec<Task> {
+    fn take_tasks(&mut self, tolerances: &[f64], options: &MeshOptions) -> Vec<Task> {
         let own: Vec<f64> =
             self.instances.iter().zip(tolerances).map(|(i, world)| world / i.placement.stretch()).collect();
         let mut finest = vec![f64::INFINITY; self.parts.len()];
@@ -163,16 +166,22 @@ impl Model {
         parts.iter_mut().zip(self.meshing.drain(..)).for_each(|(part, meshing)| part.meshing = Some(meshing));
         let level = |(instance, tolerance): (&Instance, f64)| {
             let ratio = if parts[instance.part].exact { tolerance / finest[instance.part] } else { 1.0 };
-            (instance.part, libm::ilogb(ratio).max(0))
+            // A scene scales its objects freely, and a millimetre of texture is one of the world.
+            let is_metric =
+                parts[instance.part].meshing.as_ref().is_some_and(|own| options.uv.or(own.uv) == Some(UvMode::Metric));
+            let scale = is_metric.then(|| (libm::cbrt(instance.placement.linear.determinant().abs()) as f32).to_bits());
+            (instance.part, libm::ilogb(ratio).max(0), scale)
         };
-        let levels: Vec<(usize, i32)> = self.instances.iter().zip(own).map(level).collect();
+        let levels: Vec<(usize, i32, Option<u32>)> = self.instances.iter().zip(own).map(level).collect();
         let distinct = Distinct::by(levels.len(), |index| levels[index]);
         for (instance, &task) in self.instances.iter_mut().zip(&distinct.ids) {
             instance.part = task as usize;
         }
         let task = |&first: &u32| {
-            let (index, level) = levels[first as usize];
-            let part = if parts[index].exact { parts[index].clone() } else { std::mem::take(&mut parts[index]) };
+            let (index, level, scale) = levels[first as usize];
+            let may_recur = parts[index].exact || scale.is_some();
+            let mut part = if may_recur { parts[index].clone() } else { std::mem::take(&mut parts[index]) };
+            part.metric_scale = scale.map(f32::from_bits);
             let faces = if part.exact { self.instances[first as usize].materials.len() } else { 0 };
             Task { part, tolerance: libm::scalbn(finest[index], level), faces }
         };
@@ -210,8 +219,14 @@ impl Task {
         let Some(brep): Option<&Brep> = self.part.brep.as_deref() else { return Ok(Findings::default()) };
         let options = self.part.options(options);
         let attributes = needs.uvs || needs.edges || needs.normals && options.normal_mode() == NormalMode::Analytic;
-        let settings = Settings { tolerance: self.tolerance, angle: options.angle(), attributes };
-        let meshed = tessellate::tessellate(brep, &settings, face_done)?;
+        let needed = needs.angle.filter(|_| options.angle.is_none() && options.tolerance.is_none());
+        let angle = needed.map_or(options.angle(), f64::to_radians);
+        let settings = Settings { tolerance: self.tolerance, angle, attributes };
+        let mut meshed = tessellate::tessellate(brep, &settings, face_done)?;
+        // In a scene, a face's number alone does not say whose it is.
+        if self.part.meshing.is_some() && !self.part.name.is_empty() {
+            meshed.failures.iter_mut().for_each(|failure| failure.cause += &format!(", in {:?}", self.part.name));
+        }
         self.part.solid &= meshed.failures.is_empty();
         self.part.mesh = meshed.mesh;
         self.part.parameters = meshed.parameters;
@@ -237,6 +252,9 @@ fn finish(part: &mut MeshedPart, options: &MeshOptions, needs: &Needs) {
         part.edges = mesh.edges(fans, options.crease(), part.exact);
     }
     if needs.uvs {
+        if let Some(scale) = part.metric_scale {
+            mesh.uvs.as_flattened_mut().iter_mut().for_each(|length| *length *= scale);
+        }
         options.place_uvs(&mut mesh.uvs);
     }
     let sources = match fans.filter(|_| averages) {

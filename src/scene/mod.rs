@@ -27,6 +27,7 @@ pub use patterns::Pattern;
 pub use section::{Section, SectionError};
 pub use select::{NamePattern, SelectError};
 pub use summary::Summary;
+pub(crate) use summary::{own_bounds, placed_bounds};
 pub use texture::Texture;
 pub use uv::UvMode;
 
@@ -69,6 +70,8 @@ pub struct MeshedPart {
     pub edges: Vec<Edge>,
     /// The options that a scene file gives the part.
     pub meshing: Option<Arc<MeshOptions>>,
+    /// Where a scene file scales the part and it has metric UVs, the millimetres in each of its own units.
+    pub metric_scale: Option<f32>,
 }
 
 impl Scene {

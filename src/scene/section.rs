@@ -149,10 +149,20 @@ fn cut_part(part: &MeshedPart, bounds: &Bounds, plane: &Frame, faces: usize) -> 
     if !parameters.is_empty() {
         parameters.extend(&cap);
     }
-    let MeshedPart { exact, solid, .. } = *part;
+    let MeshedPart { exact, solid, metric_scale, .. } = *part;
     let (name, brep, meshing) = (part.name.clone(), part.brep.clone(), part.meshing.clone());
     Ok(Fate::Cut(
-        Box::new(MeshedPart { name, mesh: cut.mesh, exact, solid, brep, parameters, meshing, ..MeshedPart::default() }),
+        Box::new(MeshedPart {
+            name,
+            mesh: cut.mesh,
+            exact,
+            solid,
+            brep,
+            parameters,
+            meshing,
+            metric_scale,
+            ..MeshedPart::default()
+        }),
         !cap.is_empty(),
     ))
 }

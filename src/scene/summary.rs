@@ -41,7 +41,7 @@ impl Scene {
     /// The least box round the placed meshes.
     pub fn bounds(&self) -> Bounds {
         let positions: Vec<&[Vec3]> = self.parts.iter().map(|part| part.mesh.positions.as_slice()).collect();
-        placed_bounds(&positions, &self.instances)
+        placed_bounds(&positions, &own_bounds(&positions), &self.instances)
     }
 
     /// The tolerance asked for or, where nothing is exact, the default one for a model of this size.
@@ -106,20 +106,33 @@ impl Scene {
     }
 }
 
-/// The least box round each part's points at each of its places.
-pub(super) fn placed_bounds(points: &[impl Deref<Target = [Vec3]> + Sync], instances: &[Instance]) -> Bounds {
-    let boxes: Vec<Bounds> = points.par_iter().map(|points| Bounds::of_mapped(points, |point| point)).collect();
-    let grow = |bounds: Bounds, instance: &Instance| {
-        let (own, placement) = (&boxes[instance.part], &instance.placement);
+/// The least box round each part's points.
+pub(crate) fn own_bounds(points: &[impl Deref<Target = [Vec3]> + Sync]) -> Vec<Bounds> {
+    points.par_iter().map(|points| Bounds::of_mapped(points, |point| point)).collect()
+}
+
+/// The least box round each part's points at each of its places. `boxes` are their [`own_bounds`].
+pub(crate) fn placed_bounds(
+    points: &[impl Deref<Target = [Vec3]>],
+    boxes: &[Bounds],
+    instances: &[Instance],
+) -> Bounds {
+    // The copies of a row are turned alike, so each part keeps its box as it was last turned.
+    let mut turned: Vec<(Matrix3<f64>, Bounds)> = boxes.iter().map(|&own| (Matrix3::identity(), own)).collect();
+    let grow = |bounds: Bounds, Instance { part, placement, .. }: &Instance| {
+        let (own, (linear, last)) = (&boxes[*part], &mut turned[*part]);
         if own.is_empty() {
             return bounds;
         }
-        let loose = Bounds::of(own.corners().map(|corner| placement.point(corner)));
-        let keeps_axes = placement.linear.iter().filter(|&&entry| entry != 0.0).count() == 3;
-        if keeps_axes || bounds.contains(&loose) {
-            return bounds.union(&loose);
+        if *linear != placement.linear {
+            let loose = Bounds::of(own.corners().map(|corner| placement.point(corner)));
+            let keeps_axes = placement.linear.iter().filter(|&&entry| entry != 0.0).count() == 3;
+            if keeps_axes || bounds.contains(&loose) {
+                return bounds.union(&loose);
+            }
+            (*linear, *last) = (placement.linear, Bounds::of_mapped(&points[*part], |point| placement.linear * point));
         }
-        bounds.union(&Bounds::of_mapped(&points[instance.part], |point| placement.point(point)))
+        bounds.union(&Bounds { min: last.min + placement.translation, max: last.max + placement.translation })
     };
     instances.iter().fold(Bounds::EMPTY, grow)
 }

@@ -74,7 +74,8 @@ impl Sources {
             return Err(SceneError::new(format!("the scene is over the limit of {} MiB", MAX_BYTES >> 20)));
         }
         formats::check_content(bytes).map_err(SceneError::new)?;
-        let text = String::from_utf8_lossy(&formats::decode(bytes)).into_owned();
+        let text = String::from_utf8(formats::decode(bytes).into_owned());
+        let text = text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let (earlier, document) = parse(&text).map_err(|fault| fault.locate(&text))?;
         let params = Params::new(&document.params).map_err(|fault| fault.locate(&text))?;
         let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy().into_owned());
@@ -129,7 +130,7 @@ impl Sources {
                 Some(None) => return Err(name.fault(format!("the scene {} includes itself", quoted(name)))),
                 None if self.depth > MAX_DEPTH => return Err(name.fault(too_deep())),
                 None => {
-                    let added = self.add(&read(&path).map_err(unreadable)?, Some(&path));
+                    let added = self.add(&read_named(&path).map_err(unreadable)?, Some(&path));
                     added.map_err(|error| Fault::within(name.offset(), name, error))?
                 }
             };
@@ -146,6 +147,11 @@ pub fn too_deep() -> String {
 /// The file that a scene in `folder` means by a name, which may be spelled as on Windows.
 pub fn file_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(name.replace('\\', "/"))
+}
+
+/// The content of a file that a scene names. To open a pipe would be to wait for ever.
+pub fn read_named(path: &Path) -> std::result::Result<Vec<u8>, String> {
+    if path.exists() && !path.is_file() { Err("it is not a file".into()) } else { read(path) }
 }
 
 /// The content of a scene or an image. A device has no end, so the size is not taken on trust.

@@ -20,7 +20,7 @@ use super::scope::Scope;
 use super::shapes::{self, Body};
 use super::syntax::Object;
 use super::value::{At, Tables};
-use crate::brep::Brep;
+use crate::brep::{Brep, Primitive};
 use crate::formats::{self, Format, MAX_COORDINATE, quoted};
 use crate::geom::Transform;
 use crate::scene::{Geometry, Instance, Material, MeshOptions, Model, Node, Part, Provenance};
@@ -29,6 +29,8 @@ use crate::scene::{Geometry, Instance, Material, MeshOptions, Model, Node, Part,
 const MAX_PLACED: usize = 5_000_000;
 /// The most scenes that are worked out for one, each counted once for each set of values.
 const MAX_SCENES: usize = 20_000;
+/// Past so many distinct shapes, spheres are scaled copies of one, so that a cloud of them is not meshed ball by ball.
+const MANY_SHAPES: usize = 64;
 /// How much an object may be shrunk. Its volume is then still an ordinary number.
 const LEAST_SCALE: f64 = 1e-12;
 
@@ -154,7 +156,7 @@ impl Size {
             format!("the scene is over the limit of {MAX_PLACED} placed objects and groups")
         } else if self.depth > MAX_DEPTH {
             too_deep()
-        } else if self.reach > 2.0 * MAX_COORDINATE || self.reach.is_nan() {
+        } else if self.reach > MAX_COORDINATE || self.reach.is_nan() {
             format!("the object reaches past the limit of {MAX_COORDINATE:e} mm")
         } else if self.scale < LEAST_SCALE {
             format!("the object is scaled below the limit of {LEAST_SCALE:e}")
@@ -276,7 +278,12 @@ impl Evaluator<'_> {
         let name = object.name.as_ref().map(|name| scope.text(name.offset(), name)).transpose()?;
         let (name, (content, size)) = if let Some(shape) = &object.shape {
             let name = name.unwrap_or_else(|| shape.0.name().into());
-            let body = shapes::body(offset, object, shape.0, scope, &context.outlines, &mut self.budget)?;
+            let mut body = shapes::body(offset, object, shape.0, scope, &context.outlines, &mut self.budget)?;
+            if let Body::Primitive(Primitive::Sphere { radius, .. }) = &mut body
+                && self.shapes.len() > MANY_SHAPES
+            {
+                placement = placement.after(&Transform::scaling(std::mem::replace(radius, 1.0)));
+            }
             (name, self.shape(offset, body)?)
         } else if let Some(file) = &object.file {
             let path = file_path(&context.source.folder, file);
@@ -349,7 +356,7 @@ impl Evaluator<'_> {
             return Err(fault(&"it is not a file"));
         }
         if !self.files.contains_key(&real) {
-            let bytes = std::fs::read(&path).map_err(|error| fault(&error))?;
+            let bytes = formats::Content::read(&path).map_err(|error| fault(&error))?;
             let model = formats::read(format, &bytes, Some(&path)).map_err(|error| fault(&error))?;
             let added = self.library.add_file(model, name);
             self.files.insert(real.clone(), added);

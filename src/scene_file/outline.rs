@@ -14,7 +14,7 @@ use crate::modelling::{Pen, Piece, Profile, Ring};
 
 /// The most segments of one profile with its holes. A spline counts as one for each of its points.
 const MAX_SEGMENTS: usize = 20_000;
-/// The most segments of all profiles, each counted for each object that has it.
+/// The most segments of all profiles, each counted wherever it is used, and a pipe's at each point of its path.
 const MAX_ALL_SEGMENTS: usize = 2_000_000;
 /// The most faces of all distinct shapes.
 const MAX_FACES: usize = 1_000_000;
@@ -33,18 +33,20 @@ impl Budget {
         if self.faces > MAX_FACES { Err(refusal()) } else { Ok(()) }
     }
 
+    pub fn add_segments(&mut self, offset: usize, segments: usize) -> Result<()> {
+        self.segments = self.segments.saturating_add(segments);
+        let refusal =
+            || Fault::new(offset, format!("the scene's profiles are over the limit of {MAX_ALL_SEGMENTS} segments"));
+        if self.segments > MAX_ALL_SEGMENTS { Err(refusal()) } else { Ok(()) }
+    }
+
     /// Counts so many copies of some rings, which join a profile that has `earlier` segments. Returns the new sum.
     fn add_rings(&mut self, offset: usize, rings: &[Ring], copies: usize, earlier: usize) -> Result<usize> {
         let count = rings.iter().flatten().map(Piece::segments).sum::<usize>().saturating_mul(copies);
-        self.segments = self.segments.saturating_add(count);
-        let cause = match count.saturating_add(earlier) {
-            sum if sum > MAX_SEGMENTS => format!("the profile is over the limit of {MAX_SEGMENTS} segments"),
-            _ if self.segments > MAX_ALL_SEGMENTS => {
-                format!("the scene's profiles are over the limit of {MAX_ALL_SEGMENTS} segments")
-            }
-            sum => return Ok(sum),
-        };
-        Err(Fault::new(offset, cause))
+        if count > MAX_SEGMENTS - earlier {
+            return Err(Fault::new(offset, format!("the profile is over the limit of {MAX_SEGMENTS} segments")));
+        }
+        self.add_segments(offset, count).map(|()| earlier + count)
     }
 }
 

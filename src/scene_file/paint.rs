@@ -249,8 +249,8 @@ impl<'a> Palette<'a> {
         let texture = match (file, text.parse::<Pattern>()) {
             (None, Ok(pattern)) => pattern.texture(),
             (Some(path), _) if path.exists() || path.extension().is_some() => {
-                let loaded =
-                    document::read(&path).and_then(|bytes| Texture::decode(&bytes).map_err(|error| error.to_string()));
+                let loaded = document::read_named(&path)
+                    .and_then(|bytes| Texture::decode(&bytes).map_err(|error| error.to_string()));
                 loaded.map_err(|cause| name.fault(format!("cannot read {}: {cause}", quoted(&text))))?
             }
             _ => return Err(name.fault(unknown("texture", &text, Pattern::all().map(Pattern::name)))),

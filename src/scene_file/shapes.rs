@@ -161,6 +161,7 @@ pub fn body(
             };
             let bend = object.bend.as_ref().map_or(Ok(BEND * profile.reach()), |_| size("bend", &object.bend))?;
             let points = object.path.as_ref().ok_or_else(|| missing("path"))?;
+            budget.add_segments(points.offset(), profile.segments().saturating_mul(points.len()))?;
             let path: Vec<_> = points.iter().map(|point| waypoint(point, bend, scope)).collect::<Result<_>>()?;
             let at = |index: usize| points.get(index).map_or(points.offset(), At::offset);
             Body::Solid(Solid::pipe(profile, &path).map_err(|(index, cause)| Fault::new(at(index), cause))?)

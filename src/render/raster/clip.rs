@@ -24,6 +24,7 @@ pub struct Frustum {
     planes: [Vector4<f64>; CLIPPING],
     /// The viewport's left, top, right and bottom, with its apron.
     window: [f64; 4],
+    has_near_plane: bool,
     target: Vec3,
     /// From the world, less the target.
     matrix: Matrix4<f64>,
@@ -46,7 +47,13 @@ impl Frustum {
             Vector4::new(0.0, -1.0, 0.0, GUARD_BAND + end.y),
         ];
         let matrix = camera.projecting(&Transform::translating(camera.target));
-        Self { planes, window: [start.x, start.y, end.x, end.y], target: camera.target, matrix }
+        Self {
+            planes,
+            window: [start.x, start.y, end.x, end.y],
+            has_near_plane: near.is_finite(),
+            target: camera.target,
+            matrix,
+        }
     }
 
     /// A point in the picture, and a bit for each plane that it is beyond: near, far, and the viewport's four sides.
@@ -74,8 +81,18 @@ impl Frustum {
         any & CLIPPED != 0
     }
 
+    fn corners(&self, bounds: &Bounds) -> [(Point, u8); 8] {
+        bounds.corners().map(|corner| self.locate(self.matrix * (corner - self.target).push(1.0)))
+    }
+
     fn corner_bits(&self, bounds: &Bounds) -> [u8; 8] {
-        bounds.corners().map(|corner| self.locate(self.matrix * (corner - self.target).push(1.0)).1)
+        self.corners(bounds).map(|corner| corner.1)
+    }
+
+    /// The corners of a box in the picture, unless it must be clipped.
+    pub fn project(&self, bounds: &Bounds) -> Option<[Point; 8]> {
+        let corners = self.corners(bounds);
+        corners.iter().all(|corner| !Self::needs_clipping(corner.1)).then(|| corners.map(|corner| corner.0))
     }
 
     /// How much of a box in the world is in sight.
@@ -89,7 +106,7 @@ impl Frustum {
 
     /// Whether a box reaches past the near plane.
     pub fn opens(&self, bounds: &Bounds) -> bool {
-        self.corner_bits(bounds).into_iter().any(|bits| bits & NEAR != 0)
+        self.has_near_plane && self.corner_bits(bounds).into_iter().any(|bits| bits & NEAR != 0)
     }
 
     pub fn clip_triangle(&self, corners: [Vector4<f64>; 3]) -> SmallVec<[Point; 9]> {
@@ -111,7 +128,7 @@ impl Frustum {
 #[inline(always)]
 fn divide(point: Vector4<f64>) -> Point {
     let factor = point.w.recip();
-    [point.x, point.y, point.z].map(|coordinate| (coordinate * factor) as f32)
+    [(point.x * factor) as f32, (point.y * factor) as f32, (point.z * factor) as f32]
 }
 
 /// The part of a segment on a plane's kept side. It is cut from the kept end, so that both its triangles agree.

@@ -192,9 +192,10 @@ impl Layer {
     }
 
     /// Puts a triangle at the samples where it is nearer than what is there even when multiplied by `handicap`.
+    /// Returns whether it covers any sample, and whether it wins any.
     #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, simd: S, window: &Window, triangle: &Triangle, handicap: f32) {
-        let id = u32x16::splat(simd, triangle.id);
+    pub fn fill<S: Simd>(&mut self, simd: S, window: &Window, triangle: &Triangle, handicap: f32) -> [bool; 2] {
+        let (id, mut found) = (u32x16::splat(simd, triangle.id), [false; 2]);
         triangle.for_each_span(
             simd,
             window,
@@ -208,10 +209,12 @@ impl Layer {
                     // Choosing between the two would become a masked store, which is slow on AMD.
                     *nearest = *before.max(wins.select(nearness, f32x16::splat(simd, 0.0)));
                     *ids = *wins.select(id, u32x16::simd_from(simd, *ids));
+                    found = [true, found[1] | wins.any_true()];
                     offsets += STEP as f32;
                 }
             },
         );
+        found
     }
 
     /// Sorts a translucent triangle into `layers`, nearest first, at the samples where this layer does not hide it.

@@ -1,11 +1,13 @@
 //! The rasteriser.
 //!
 //! 1. `project` takes bodies to facets and strokes in the picture plane, and sorts them into bands of rows.
+//!    The small bodies of a `crowd` wait for their tiles.
 //! 2. A thread takes a band and splits it into tiles. `fill` finds the nearest surface at each sample of a tile.
 //! 3. `resolve` shades what is seen, with each triangle's properties from `paint`.
 //! 4. `lines` draws the strokes over it.
 
 mod clip;
+mod crowd;
 mod fill;
 mod lines;
 mod paint;
@@ -17,6 +19,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
+use self::crowd::{Crowd, Tile};
 use self::fill::{Layer, Step, Window};
 pub use self::fill::{MAX_LAYERS, SAMPLE_X, SAMPLE_Y, Triangle};
 use self::lines::{Behind, Cover, Ink};
@@ -71,6 +74,22 @@ struct Band {
     depth: usize,
 }
 
+impl Band {
+    /// Makes a facet ready to be filled, and adds its surface unless that is the last one.
+    #[inline(always)]
+    fn set_up(&mut self, facet: &Facet) -> Triangle {
+        if self.surfaces.last().is_none_or(|last| last.facet.source != facet.source) {
+            self.surfaces.push(Surface { facet: *facet, gradient: [0.0; 2], area: 0.0, paint: None, shaded: (0, 0) });
+        }
+        let id = self.surfaces.len() - 1;
+        let (triangle, surface) = (Triangle::new(facet.corners, id as u32), &mut self.surfaces[id]);
+        if triangle.area > surface.area {
+            (surface.gradient, surface.area) = (triangle.gradient, triangle.area);
+        }
+        triangle
+    }
+}
+
 /// A thread's memory for drawing.
 pub struct Scratch {
     band: Band,
@@ -89,6 +108,7 @@ struct Geometry<'a> {
     stage: &'a Stage<'a>,
     viewport: Viewport,
     batches: Vec<Batch>,
+    crowd: Option<Crowd<'a>>,
     /// How many pixels round a tile are filled too, so that lines can look beside themselves.
     apron: usize,
     /// The relative change in nearness over one pixel of depth.
@@ -97,8 +117,9 @@ struct Geometry<'a> {
 
 impl<'a> Geometry<'a> {
     fn new(stage: &'a Stage<'a>, request: &Request, marks: Vec<Stroke>) -> Self {
-        let pixel = request.pixel();
-        Self { stage, viewport: request.viewport.clone(), batches: request.project(marks), apron: request.apron, pixel }
+        let (pixel, mut seen) = (request.pixel(), request.seen());
+        let (crowd, batches) = (Crowd::gather(stage, request, &mut seen), request.project_bodies(&seen, marks));
+        Self { stage, viewport: request.viewport.clone(), batches, crowd, apron: request.apron, pixel }
     }
 
     /// Fills each tile of a band that has anything in it, and calls `visit` with the tile and its window.
@@ -118,8 +139,9 @@ impl<'a> Geometry<'a> {
         let level = self.stage.renderer.level;
         dispatch!(level, _ => self.sort(number, &widen(&rows, self.apron), band, layered));
         for (index, left) in columns.clone().step_by(TILE).enumerate() {
-            let bin = &band.bins[index];
-            if bin.opaque.is_empty() && bin.translucent.is_empty() && bin.strokes.is_empty() {
+            let (bin, members) =
+                (&band.bins[index], self.crowd.as_ref().map_or(&[][..], |crowd| crowd.members(number, index)));
+            if bin.opaque.is_empty() && bin.translucent.is_empty() && bin.strokes.is_empty() && members.is_empty() {
                 continue;
             }
             let size = [TILE, BAND].map(|side| side + 2 * self.apron);
@@ -130,6 +152,13 @@ impl<'a> Geometry<'a> {
             let [tile, window] =
                 [0, self.apron].map(|by| Window { columns: widen(&columns, by), rows: widen(&rows, by) });
             let handicap = 1.0 - TIE * self.pixel;
+            let sorted = (band.triangles.len(), band.surfaces.len());
+            if let Some(crowd) = &self.crowd {
+                let viewport = Viewport { columns, rows: rows.clone() };
+                let tile = Tile { number: index, viewport, window: &window, handicap, layered };
+                dispatch!(level, simd => crowd.fill(simd, members, &tile, band));
+            }
+            let bin = &band.bins[index];
             dispatch!(level, simd => for &triangle in &bin.opaque {
                 band.opaque.fill(simd, &window, &band.triangles[triangle as usize], handicap);
             });
@@ -138,6 +167,8 @@ impl<'a> Geometry<'a> {
                 band.depth = band.depth.max(depth);
             });
             visit(band, index, &tile, &window);
+            band.triangles.truncate(sorted.0);
+            band.surfaces.truncate(sorted.1);
             band.opaque.clear();
             band.translucent[..std::mem::take(&mut band.depth)].iter_mut().for_each(Layer::clear);
         }
@@ -168,27 +199,12 @@ impl<'a> Geometry<'a> {
         let tiles = |(least, most): (f32, f32)| tile(least - slack)..tile(most + slack) + 1;
         for batch in &self.batches {
             for facet in batch.facet_bands[number].iter().map(|&index| &batch.facets[index as usize]) {
-                if band.surfaces.last().is_none_or(|last| last.facet.source != facet.source) {
-                    band.surfaces.push(Surface {
-                        facet: *facet,
-                        gradient: [0.0; 2],
-                        area: 0.0,
-                        paint: None,
-                        shaded: (0, 0),
-                    });
-                }
-                let id = band.surfaces.len() - 1;
-                let (triangle, surface) = (Triangle::new(facet.corners, id as u32), &mut band.surfaces[id]);
-                if triangle.area > surface.area {
-                    (surface.gradient, surface.area) = (triangle.gradient, triangle.area);
-                }
+                let triangle = band.set_up(facet);
                 let mut reached = tiles(span(&facet.corners, 0));
                 if reached.len() > 1 {
                     reached = tiles(triangle.reach(rows));
                 }
-                // What lies behind glass is seen elsewhere, so its lines are hidden.
-                let look = &self.stage.looks[facet.source.look as usize];
-                let translucent = layered && look.translucent && !look.refracts;
+                let translucent = layered && self.stage.looks[facet.source.look as usize].is_layered();
                 for bin in &mut band.bins[reached] {
                     if translucent { &mut bin.translucent } else { &mut bin.opaque }.push(band.triangles.len() as u32);
                 }

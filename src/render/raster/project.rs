@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::{Matrix4, Vector4};
+use nalgebra::{Matrix3, Matrix4, Vector4};
 use rayon::prelude::*;
 
 use super::BAND;
@@ -88,7 +88,7 @@ enum Facing {
 }
 
 /// A body in the picture.
-struct Projected<'a> {
+pub(super) struct Projected<'a> {
     request: &'a Request<'a>,
     frustum: &'a Frustum,
     number: u32,
@@ -109,12 +109,22 @@ impl Request<'_> {
     }
 
     /// The batches, in an order that does not depend on threads. `marks` are added to the strokes.
-    pub fn project(&self, mut marks: Vec<Stroke>) -> Vec<Batch> {
+    pub fn project(&self, marks: Vec<Stroke>) -> Vec<Batch> {
+        self.project_bodies(&self.seen(), marks)
+    }
+
+    /// The numbers of the wanted bodies that may be in sight.
+    pub(super) fn seen(&self) -> Vec<usize> {
         let frustum = Frustum::new(self.camera, self.viewport, self.apron);
         let wanted =
             |&number: &usize| self.subject != Subject::Casters || self.stage.bodies[number].materials.is_some();
         let mut seen = self.stage.tree.select(|bounds| frustum.test(bounds));
         seen.retain(wanted);
+        seen
+    }
+
+    pub(super) fn project_bodies(&self, seen: &[usize], mut marks: Vec<Stroke>) -> Vec<Batch> {
+        let frustum = Frustum::new(self.camera, self.viewport, self.apron);
         let mut load = 0;
         let groups = seen.split_inclusive(|&number| {
             load += self.stage.bodies[number].part.mesh.triangles.len();
@@ -184,14 +194,15 @@ pub fn area([a, b, c]: &[Point; 3]) -> f64 {
 
 /// Whether a facet's box holds a column and a row of samples. Those lie at odd eighths of a pixel.
 #[inline(always)]
-fn may_cover(corners: &[Point; 3]) -> bool {
+pub(super) fn may_cover(corners: &[Point; 3]) -> bool {
     // The offset makes the cast round down, and the slack allows for the rounding of edges.
     let line = |x: f32, slack: f64| (f64::from(x) * 4.0 + (1e6 + 0.5 + slack)) as i32;
-    [0, 1].into_iter().map(|axis| span(corners, axis)).all(|(least, most)| line(least, -0.02) != line(most, 0.02))
+    let ((left, right), (top, bottom)) = (span(corners, 0), span(corners, 1));
+    (line(left, -0.02) != line(right, 0.02)) & (line(top, -0.02) != line(bottom, 0.02))
 }
 
 impl<'a> Projected<'a> {
-    fn new(request: &'a Request, frustum: &'a Frustum, number: usize) -> Self {
+    pub fn new(request: &'a Request, frustum: &'a Frustum, number: usize) -> Self {
         let body = &request.stage.bodies[number];
         let (mesh, matrix) = (&body.part.mesh, request.camera.projecting(&body.placement));
         let points = map(&mesh.positions, |position| frustum.locate(matrix * position.push(1.0)));
@@ -201,7 +212,7 @@ impl<'a> Projected<'a> {
             Self { request, frustum, number: number as u32, body, matrix, points, facing: Vec::new(), culled };
         let sign = if body.placement.mirrors() { -1.0 } else { 1.0 };
         this.facing = map(&mesh.triangles, |triangle| {
-            let [a, b, c] = triangle.map(|vertex| this.points[vertex as usize]);
+            let [a, b, c] = this.corners(triangle);
             let area = if Frustum::needs_clipping(a.1 | b.1 | c.1) {
                 let [a, b, c] =
                     triangle.map(|vertex| this.homogeneous(vertex as usize)).map(|h| Vec3::new(h.x, h.y, h.w));
@@ -215,18 +226,31 @@ impl<'a> Projected<'a> {
         this
     }
 
+    #[inline(always)]
+    fn corners(&self, &[a, b, c]: &[u32; 3]) -> [(Point, u8); 3] {
+        [self.points[a as usize], self.points[b as usize], self.points[c as usize]]
+    }
+
     fn homogeneous(&self, vertex: usize) -> Vector4<f64> {
         self.matrix * self.body.part.mesh.positions[vertex].push(1.0)
     }
 
     /// Adds one of several equal shares of its facets and strokes.
-    fn emit(&self, piece: usize, pieces: usize, facets: &mut Vec<Facet>, strokes: &mut Vec<Stroke>) {
-        let share = |count: usize| count * piece / pieces..count * (piece + 1) / pieces;
+    pub fn emit(&self, piece: usize, pieces: usize, facets: &mut Vec<Facet>, strokes: &mut Vec<Stroke>) {
+        self.add_facets(piece, pieces, facets);
+        self.add_strokes(piece, pieces, strokes);
+    }
+
+    pub fn add_facets(&self, piece: usize, pieces: usize, facets: &mut Vec<Facet>) {
         if self.request.subject != Subject::Nothing {
-            self.emit_facets(share(self.facing.len()), facets);
+            self.emit_facets(share(self.facing.len(), piece, pieces), facets);
         }
+    }
+
+    pub fn add_strokes(&self, piece: usize, pieces: usize, strokes: &mut Vec<Stroke>) {
+        let edges = &self.body.part.edges;
         if let Some(far_side) = self.request.lines {
-            self.emit_strokes(&self.body.part.edges[share(self.body.part.edges.len())], far_side, strokes);
+            self.emit_strokes(&edges[share(edges.len(), piece, pieces)], far_side, strokes);
         }
     }
 
@@ -243,7 +267,7 @@ impl<'a> Projected<'a> {
             if facing == Facing::EdgeOn || facing == Facing::Back && self.culled {
                 continue;
             }
-            let [a, b, c] = vertices.map(|vertex| self.points[vertex as usize]);
+            let [a, b, c] = self.corners(&vertices);
             let (corners, clipped) = ([a.0, b.0, c.0], Frustum::needs_clipping(a.1 | b.1 | c.1));
             if Frustum::hides(a.1 & b.1 & c.1) || !clipped && !exact && !may_cover(&corners) {
                 continue;
@@ -286,9 +310,14 @@ impl<'a> Projected<'a> {
         let (options, mesh) = (&self.request.stage.renderer.options, &self.body.part.mesh);
         let (which, defects) = (options.edges(), options.inspects(Inspection::Defects));
         let view = self.request.camera.viewing(&self.body.placement);
+        let turn = view.normal_matrix();
         for edge in edges {
             let [first, second] = edge.triangles();
             let facing = [self.facing[first], self.facing[second]];
+            // Most edges end here, at one branch that is easy to predict.
+            if (facing[0] == facing[1]) & matches!(edge.joint, Joint::Smooth) & (which != Edges::Mesh) {
+                continue;
+            }
             // Both borders of a strip that is seen edge-on are the same line, and on a solid the front one is enough.
             let turns = facing[0] != facing[1] && (facing.contains(&Facing::Front) || !self.culled);
             let pen = match edge.joint {
@@ -296,7 +325,7 @@ impl<'a> Projected<'a> {
                 Joint::Flipped if defects => Pen::Blue,
                 _ if which == Edges::None || facing == [Facing::Back; 2] && self.culled && !far_side => continue,
                 Joint::Sharp | Joint::Open => Pen::Ink,
-                Joint::Smooth if turns && self.is_outline(&view, [first, second]) => Pen::Ink,
+                Joint::Smooth if turns && self.is_outline(&view, &turn, [first, second]) => Pen::Ink,
                 Joint::Flipped if facing[0] == facing[1] => Pen::Ink,
                 _ if which == Edges::Mesh => Pen::Faint,
                 _ => continue,
@@ -314,14 +343,25 @@ impl<'a> Projected<'a> {
 
     /// Whether the surface turns away between two triangles that face differently. Rounding can turn a sliver over
     /// anywhere, but then its normals still clearly face the way that its neighbour does.
-    fn is_outline(&self, view: &Transform, triangles: [usize; 2]) -> bool {
+    fn is_outline(&self, view: &Transform, turn: &Matrix3<f64>, triangles: [usize; 2]) -> bool {
         let mesh = &self.body.part.mesh;
-        let turn = view.normal_matrix();
         let is_turned_over = |triangle: usize| {
-            let to_eye = self.request.camera.towards_eye(view.point(mesh.corners(triangle)[0])).normalize();
-            let [a, b, c] = mesh.triangles[triangle]
-                .map(|v| unit_or_zero(turn * Vec3::from(mesh.normals[v as usize].map(f64::from))));
-            let (cosine, spread) = (a.dot(&to_eye), 1.5 * (b - a).norm().max((c - a).norm()) + 1e-3);
+            let [a, b, c] = mesh.triangles[triangle];
+            let to_eye = self.request.camera.towards_eye(view.point(mesh.positions[a as usize]));
+            let normal = |vertex: u32| {
+                let [x, y, z] = mesh.normals[vertex as usize];
+                turn * Vec3::new(x.into(), y.into(), z.into())
+            };
+            let normals = [normal(a), normal(b), normal(c)];
+            // One normal that faces the way of its triangle settles it, and nearly always one does.
+            let agrees = |normal: &Vec3| (normal.dot(&to_eye) > 0.0) == (self.facing[triangle] == Facing::Front);
+            if self.facing[triangle] != Facing::EdgeOn
+                && agrees(&normals[0]) | agrees(&normals[1]) | agrees(&normals[2])
+            {
+                return false;
+            }
+            let [a, b, c] = normals.map(unit_or_zero);
+            let (cosine, spread) = (a.dot(&to_eye.normalize()), 1.5 * (b - a).norm().max((c - a).norm()) + 1e-3);
             match self.facing[triangle] {
                 Facing::Front => cosine < -spread,
                 Facing::Back => cosine > spread,
@@ -330,6 +370,10 @@ impl<'a> Projected<'a> {
         };
         mesh.normals.is_empty() || !triangles.into_iter().any(is_turned_over)
     }
+}
+
+fn share(count: usize, piece: usize, pieces: usize) -> Range<usize> {
+    count * piece / pieces..count * (piece + 1) / pieces
 }
 
 /// Maps a list, on all threads if it is long.

@@ -106,6 +106,9 @@ fn aarch64_writes_the_same_bytes() {
         qemu.arg(Path::new(&binary)).args(arguments.split(' '));
         qemu
     };
+    for folder in [&here, &there] {
+        folder.shell(&format!("cp '{}'/*.toml '{0}/map.png' .", repository("fixtures").display())).exits(0);
+    }
     let outputs = "-o {stem}.stl -o {stem}.obj -o {stem}.ply -o {stem}.glb -o {stem}.3mf";
     for arguments in [
         &format!("convert parts torus:r=2,tube=1,sweep=250 {outputs} --report report.jsonl"),
@@ -113,6 +116,8 @@ fn aarch64_writes_the_same_bytes() {
         "render parts -o {stem}.png -o {stem}.jpg -o {stem}.svg --size 400x300",
         "render parts/assembly.step -o lit.png --size 300x200 --texture marble --ground --ao --projection perspective",
         "render bracket.obj -o turn.gif --turntable 3 --size 120x90 --normals face,averaged",
+        "convert plant.toml globe.toml -o {stem}.obj",
+        "render flange.toml -D bolts=5,7 -o flange-{bolts}.png --size 200x150",
         "diff bracket.stl parts/assembly.step -o change.png --size 300x200 --json",
     ] {
         let (native, emulated) = (here.run(arguments), Ended::of(&mut emulate(arguments), b""));

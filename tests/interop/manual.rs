@@ -53,6 +53,26 @@ fn what_a_page_shows_as_printed_is_printed() {
 }
 
 #[test]
+fn the_schema_passes_every_example_and_refuses_mistakes() {
+    let (folder, page) = (playground(), fs::read_to_string(repository("docs/scenes.md")).unwrap());
+    let examples = page.split("```toml\n").skip(1).filter_map(|block| block.split("```").next());
+    for (number, text) in examples.filter(|text| !text.contains("[[case]]")).enumerate() {
+        folder.write(&format!("fixtures/example-{number}.toml"), text);
+    }
+    let mistakes = [
+        "[[object]]\nradius = 1",
+        "[[object]]\nshape = 'ball'",
+        "[[object]]\ntranslate = 1",
+        "[render]\nshadow = true",
+    ];
+    mistakes.iter().enumerate().for_each(|(number, text)| folder.write(&format!("bad-{number}.toml"), text));
+    let script = repository("tests/interop/validate.py");
+    let line =
+        format!("facetry schema -o schema.json; python3 '{}' schema.json fixtures/*.toml bad-*.toml", script.display());
+    assert_eq!(folder.shell(&line).exits(0).text(), "bad-0.toml\nbad-1.toml\nbad-2.toml\nbad-3.toml\n");
+}
+
+#[test]
 fn the_examples_of_the_help_run() {
     let folder = playground();
     for command in ["render", "convert", "info", "diff", "test", "sheet", "man", "completions", ""] {

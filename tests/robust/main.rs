@@ -9,6 +9,7 @@
 #[path = "../support/folder.rs"]
 mod folder;
 mod limits;
+mod limits_scenes;
 mod mutations;
 mod outputs;
 #[allow(dead_code)]

@@ -125,6 +125,14 @@ fn own_samples() -> Folder {
     let coarse = "convert assembly.step --tolerance 2 --angle 90";
     folder.run(&format!("{coarse} -o a.stl -o a.obj -o a.ply -o a.glb -o a.gltf -o a.3mf")).exits(0);
     folder.run(&format!("{coarse} -o text.stl -o text.ply --ascii")).exits(0);
+    folder.write("flange.toml", include_str!("../../fixtures/flange.toml"));
+    folder.write("map.toml", include_str!("../../fixtures/map.toml"));
+    for (number, example) in include_str!("../../docs/scenes.md").split("```toml\n").skip(1).enumerate() {
+        let text = example.split("```").next().unwrap();
+        if text.contains("[[object]]") && !text.contains("file =") {
+            folder.write(&format!("example-{number}.toml"), text);
+        }
+    }
     folder.run("info . --json").exits(0);
     folder
 }
@@ -134,13 +142,19 @@ fn mutants_give_a_result_or_an_error() {
     let own = own_samples();
     let samples = std::env::var("SAMPLES").map_or_else(|_| own.files("."), |folder| own.files(&folder));
     let count = std::env::var("MUTANTS").map_or(120, |count| count.parse().unwrap());
-    let is_model =
-        |name: &str, bytes: &[u8]| facetry::formats::Format::of_path(name.as_ref()).is_some() && !bytes.is_empty();
+    let is_model = |name: &str, bytes: &[u8]| {
+        (facetry::formats::Format::of_path(name.as_ref()).is_some() || name.ends_with(".toml")) && !bytes.is_empty()
+    };
     let (mut finds, mut meshed, mut refused) = (Vec::new(), 0, 0);
     for (name, sample) in samples.iter().filter(|(name, bytes)| is_model(name, bytes)) {
         let (folder, name) = (Folder::new(), name.replace(['/', ' '], "-"));
         for seed in 0..count {
-            let (mutant, file) = (Random(seed).mutant(sample), format!("{seed}-{name}"));
+            let (mut random, file) = (Random(seed), format!("{seed}-{name}"));
+            // Most changes to a scene stop at its syntax, and the rest would never reach the mesher.
+            let is_sound = |bytes: &Vec<u8>| {
+                seed % 4 == 0 || !name.ends_with(".toml") || toml::from_slice::<toml::Table>(bytes).is_ok()
+            };
+            let mutant = std::iter::repeat_with(|| random.mutant(sample)).take(1000).find(is_sound).unwrap_or_default();
             folder.write(&file, &mutant);
             let job = ["info", "convert -o out.glb", "render -o out.png --size 96x64"][seed as usize % 3];
             let ended = folder.run_capped(&format!("{job} {file}"));

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use super::curve::difference_step;
 use super::{Curve, Frame, Interval, Metric, NurbsSurface, Vec2, Vec3};
 
+/// A span of a spline that is narrower than this share of its whole is one ridge.
+const SLIVER: f64 = 1e-5;
+
 /// A surface. On those that turn about a frame's z axis, u is the angle about it.
 #[derive(Clone, Debug)]
 pub enum Surface {
@@ -275,11 +278,15 @@ impl Surface {
             if range.periodic && !(axis == 0 && matches!(self, Self::Revolution { .. })) {
                 creases.insert(0, range.min);
             }
+            // Of ridges that all but coincide, the last stands for all: points on it then belong to a span of some width.
+            creases.reverse();
+            creases.dedup_by(|before, kept| *kept - *before < SLIVER * range.length());
+            creases.reverse();
             let is_sharp = |at: f64, share: f64| {
                 let uv =
                     Vec2::ith(1 - axis, if other.is_bounded() { other.min + share * other.length() } else { share });
                 let sides =
-                    [-1e-9, 1e-9].map(|step| self.eval(uv + Vec2::ith(axis, at + step * range.length())).normal());
+                    [-SLIVER, 1e-9].map(|step| self.eval(uv + Vec2::ith(axis, at + step * range.length())).normal());
                 matches!(sides, [Some(before), Some(after)] if before.dot(&after) < 0.999)
             };
             creases.retain(|&at| is_sharp(at, 0.2) || is_sharp(at, 0.7));

@@ -7,7 +7,7 @@ use super::outline::{Outline, Place};
 use super::polyline::Limits;
 use super::refine::refine;
 use super::sizing::Sizing;
-use super::{Settings, patch, rows, seam};
+use super::{Settings, TooFine, patch, rows, seam};
 use crate::brep::{Coedge, FaceError};
 use crate::geom::{Bounds, Metric, Region, Surface, Vec2, Vec3, round_pairs};
 use crate::mesh::is_collapsed;
@@ -152,7 +152,9 @@ impl Attempt<'_> {
             sizing.map_or(Vec::new(), |_| points.iter().map(|point| self.gauge.node(*point)).collect());
         self.check_nearness(&points, &nodes)?;
         if let (Surface::Torus { .. }, Some(sizing)) = (surface, &sizing) {
-            nodes.extend(rows::points_within(rings, &self.gauge, sizing).into_iter().map(|uv| self.gauge.node_at(uv)));
+            let inner =
+                rows::points_within(rings, &self.gauge, sizing).ok_or_else(|| self.failure(TooFine.to_string()))?;
+            nodes.extend(inner.into_iter().map(|uv| self.gauge.node_at(uv)));
             points.extend(nodes[points.len()..].iter().map(|node| node.point));
         }
         let region = Region::new(plane_points(&points), &lengths)

@@ -124,8 +124,12 @@ impl<'a> Gauge<'a> {
             let ([from, to], range) = (corners([a, b]).map(|uv| uv[axis]), self.surface.domain()[axis]);
             let fractions =
                 self.creases[axis].iter().map(|&at| (range.nearest_repeat(at, (from + to) / 2.0) - from) / (to - from));
-            let crossed = fractions
-                .filter(|fraction| (1e-4..1.0 - 1e-4).contains(fraction) && (to - from).abs() > 1e-7 * range.length());
+            // Between two ridges that nearly coincide, each point on one would call for another on the other.
+            let margin =
+                |end: f64| if fractions.clone().any(|fraction| (fraction - end).abs() < 1e-6) { 0.02 } else { 1e-4 };
+            let within = margin(0.0)..1.0 - margin(1.0);
+            let crossed =
+                fractions.filter(|fraction| within.contains(fraction) && (to - from).abs() > 1e-7 * range.length());
             crossed.min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs()))
         })
     }

@@ -62,6 +62,8 @@ struct Refiner<'a> {
     folded: Vec<[usize; 3]>,
     /// How many more points may go in only to unfold triangles. Where the surface itself folds, none would do.
     unfolding_left: usize,
+    /// How many triangles new points have changed. Six each is usual, but a point can come to see thousands.
+    touched: usize,
 }
 
 /// Refines the `inside` triangles, whose vertices are `nodes`. `None` if the budget runs out.
@@ -88,6 +90,7 @@ pub(super) fn refine(
         too_long: Vec::new(),
         folded: Vec::new(),
         unfolding_left,
+        touched: 0,
     };
 
     let edges = (0..3 * inside.len())
@@ -97,7 +100,7 @@ pub(super) fn refine(
     refiner.front.extend((0..inside.len()).filter(|&triangle| inside[triangle]));
     while let Some(triangle) = refiner.front.pop_front() {
         refiner.advance(triangle);
-        if refiner.nodes.len() > sizing.budget {
+        if refiner.nodes.len() > sizing.budget || refiner.touched > 16 * sizing.budget {
             return None;
         }
     }
@@ -430,6 +433,7 @@ impl Refiner<'_> {
         self.states.resize(self.mesh.triangle_count(), State::Unmeasured);
         for edge in self.mesh.star(vertex) {
             self.states[edge / 3] = State::Unmeasured;
+            self.touched += 1;
         }
         for edge in self.mesh.star(vertex) {
             if self.is_front(next(edge)) {

@@ -3,6 +3,7 @@
 //! Their curvature depends on v alone, so a near-perfect mesh can be laid out directly. That takes a quarter fewer
 //! triangles than refinement would, and half the time. Refinement then mends the rows' fit to the outline.
 
+use super::MAX_TRIANGLES;
 use super::chart::Ring;
 use super::gauge::Gauge;
 use super::sizing::Sizing;
@@ -24,11 +25,12 @@ struct Row {
 }
 
 /// Points inside the rings and clear of them; none where the face is only a few triangles across.
-pub(super) fn points_within(rings: &[Ring], gauge: &Gauge, sizing: &Sizing) -> Vec<Vec2> {
+/// `None` where they would be far too many.
+pub(super) fn points_within(rings: &[Ring], gauge: &Gauge, sizing: &Sizing) -> Option<Vec<Vec2>> {
     let [least, most] = rings[0].extent();
-    let rows = rows(least, most, gauge, sizing);
+    let rows = rows(least, most, gauge, sizing)?;
     if rows.len() < 5 || rows.iter().all(|row| row.count < 5) {
-        return Vec::new();
+        return Some(Vec::new());
     }
 
     // For each row: where the outline crosses it, and the ranges of u in which the outline is too near.
@@ -61,11 +63,11 @@ pub(super) fn points_within(rings: &[Ring], gauge: &Gauge, sizing: &Sizing) -> V
         let along = (0..row.count).map(|place| least.x + step * (place as f64 + 0.5 * (index % 2) as f64));
         points.extend(along.filter(is_free).map(|u| Vec2::new(u, row.v)));
     }
-    points
+    Some(points)
 }
 
 /// Rows from the least v to the greatest, both included.
-fn rows(least: Vec2, most: Vec2, gauge: &Gauge, sizing: &Sizing) -> Vec<Row> {
+fn rows(least: Vec2, most: Vec2, gauge: &Gauge, sizing: &Sizing) -> Option<Vec<Row>> {
     let curvature = |v: f64| gauge.node_at(Vec2::new(least.x, v.min(most.y))).metric;
     let rise = |share: f64, v: f64| (share / curvature(v).vv.sqrt()).min(sizing.steps.y);
     let needed = |from: f64, to: f64| {
@@ -73,7 +75,7 @@ fn rows(least: Vec2, most: Vec2, gauge: &Gauge, sizing: &Sizing) -> Vec<Row> {
         ((most.x - least.x) / step - 1e-6).ceil().max(1.0)
     };
     let mut rows = vec![Row { v: least.y, count: needed(least.y, least.y) as usize }];
-    let (mut v, mut count) = (least.y, rows[0].count as f64);
+    let (mut v, mut count, mut total) = (least.y, rows[0].count as f64, 0.0);
     while v < most.y - 1e-6 * (most.y - least.y) {
         let step = rise(STAGGERED, v);
         let ahead = needed(v + step, v + 2.0 * step);
@@ -86,9 +88,13 @@ fn rows(least: Vec2, most: Vec2, gauge: &Gauge, sizing: &Sizing) -> Vec<Row> {
                 .filter(|&later| later <= ahead * SLACK);
             (v, count) = (v + rise(UNALIGNED, v), lasting.fold(ahead, f64::max));
         }
+        total += count;
+        if total > MAX_TRIANGLES as f64 {
+            return None;
+        }
         rows.push(Row { v, count: count as usize });
     }
     let squeeze = (most.y - least.y) / (v - least.y);
     rows.iter_mut().for_each(|row| row.v = least.y + (row.v - least.y) * squeeze);
-    rows
+    Some(rows)
 }

@@ -12,9 +12,10 @@ use super::input::value_names;
 use super::job::Job;
 use super::output::is_pipe;
 use super::plan::is_per_part;
+use super::progress::Progress;
 use crate::formats::{self, Format, UniqueNames, WriteOptions, file_name};
 use crate::mesh::Distinct;
-use crate::render::load_texture;
+use crate::render::{Baking, load_texture};
 use crate::scene::{Color, Instance, MeshOptions, Needs, Node, Scene, Texture, UvMode};
 
 /// Writes a model as STL, OBJ, PLY, glTF, GLB or 3MF. A closed solid gives a closed mesh.
@@ -40,8 +41,10 @@ pub struct Convert {
     texture: Option<PathBuf>,
     /// Bake each curved part's exact normals into a map of so many texels a side, for OBJ and glTF
     #[arg(long, value_name = "SIZE", value_parser = clap::value_parser!(u32).range(16..=16_384))]
-    #[arg(conflicts_with_all = ["uv", "uv_origin", "uv_repeat", "uv_scale"])]
+    #[arg(conflicts_with_all = ["uv", "uv_origin", "uv_repeat", "uv_scale", "engine"])]
     bake_normals: Option<u32>,
+    #[command(flatten)]
+    baking: Baking,
     #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
@@ -54,13 +57,18 @@ impl Convert {
     }
 
     fn convert(&self) -> Result<Status> {
-        self.inputs.note(self.texture.as_deref());
+        self.inputs.note(self.images().map(PathBuf::as_path));
         self.mesh.check()?;
         ensure!(self.mesh.normals.len() <= 1, "a mesh file holds one kind of normals; a list is for `render`");
         let formats: Vec<Format> = self.output.iter().map(|path| self.format_of(path)).collect::<Result<_>>()?;
+        let lit = self.baking.renderer(None)?;
+        ensure!(
+            lit.is_none() || !formats.contains(&Format::Stl),
+            "STL has no colours for --engine; write PLY, OBJ, glTF or 3MF"
+        );
         let needs = Needs {
-            normals: formats.iter().any(|format| format.needs().normals),
-            uvs: formats.iter().any(|format| format.needs().uvs),
+            normals: lit.is_some() || formats.iter().any(|format| format.needs().normals),
+            uvs: lit.is_some() || formats.iter().any(|format| format.needs().uvs),
             textured: self.texture.is_some(),
             ..Needs::default()
         };
@@ -75,10 +83,18 @@ impl Convert {
         let meshing = if self.bake_normals.is_some() { &atlas } else { &self.mesh };
         batch::run(&self.inputs, &self.output, |job| {
             let model = job.read()?;
-            job.provenance.files.extend(self.texture.clone());
+            job.provenance.files.extend(self.images().cloned());
             let mut scene = job.mesh(model, meshing, needs.clone())?;
             self.repaint(&mut scene, texture.as_ref());
             self.bake_normals.into_iter().try_for_each(|size| job.time("bake", || scene.bake_normals(size)))?;
+            if let Some(shared) = &lit {
+                let own =
+                    job.entry().shot().map(|shot| self.baking.renderer(Some(&shot.render))).transpose()?.flatten();
+                let progress = Progress::new("steps", !job.in_batch());
+                scene =
+                    job.time("bake", || own.as_ref().unwrap_or(shared).bake(&scene, &|steps| progress.step(steps)))?;
+                job.note(&scene);
+            }
             if self.recenter {
                 let centre = scene.bounds().centre();
                 scene.instances.iter_mut().for_each(|instance| instance.placement.translation -= centre);
@@ -96,6 +112,10 @@ impl Convert {
             job.discard(scene);
             Ok(Status::Fine)
         })
+    }
+
+    fn images(&self) -> impl Iterator<Item = &PathBuf> {
+        self.texture.iter().chain(&self.baking.environment)
     }
 
     fn repaint(&self, scene: &mut Scene, texture: Option<&Arc<Texture>>) {

@@ -78,9 +78,9 @@ impl Render {
                 let meshing = own.as_ref().map_or(&self.mesh, |own| &own.mesh);
                 let panels = renderer.mesh(model, meshing, |model, options, needs| job.mesh(model, options, needs))?;
                 let picture = job.time("frame", || renderer.compose(&panels))?;
-                let progress = Progress::new("bands", !job.in_batch());
+                let progress = Progress::new("steps", !job.in_batch());
                 job.write(&job.output(template), |out| {
-                    Ok(picture.write_with_progress(formats[template], out, &|bands| progress.step(bands))?)
+                    Ok(picture.write_with_progress(formats[template], out, &|steps| progress.step(steps))?)
                 })?;
                 drop(picture);
                 job.discard(panels);

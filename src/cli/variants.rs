@@ -146,7 +146,10 @@ impl Request<'_> {
 
     /// The shots that are to be drawn, each with what stands for `{view}`.
     fn pictures(&self, mut shots: Vec<Shot>) -> Result<Vec<(Option<Shot>, Option<String>)>> {
-        let Some(Cameras { camera: wanted }) = self.cameras else { return Ok(vec![(None, None)]) };
+        let Some(Cameras { camera: wanted }) = self.cameras else {
+            // Nothing is drawn, but its lights may be baked.
+            return Ok(vec![(shots.into_iter().next(), None)]);
+        };
         let holds = |name: &'static str| move |template: &PathBuf| template.to_string_lossy().contains(name);
         let [by_camera, by_view] = [CAMERA, VIEW].map(|name| self.templates.iter().any(holds(name)));
         if !wanted.is_empty() {

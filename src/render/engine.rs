@@ -54,15 +54,6 @@ impl Options {
         self.engine.unwrap_or_default()
     }
 
-    /// Of a pixel that is drawn with rays.
-    pub(super) fn samples(&self) -> u32 {
-        let [width, height] = self.size();
-        self.samples.unwrap_or(match self.engine() {
-            Engine::Pathtrace => 1 << (20_000_000 / (width * height)).clamp(16, 64).ilog2(),
-            _ => 4,
-        })
-    }
-
     pub(super) fn depth(&self) -> u32 {
         self.depth.unwrap_or(match self.engine() {
             Engine::Raster | Engine::Raytrace => 16,

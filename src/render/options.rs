@@ -162,7 +162,7 @@ pub struct Options {
     /// How the light is found [default: raster]
     #[arg(long, ignore_case = true, help_heading = "Engine")]
     pub engine: Option<Engine>,
-    /// Rays for each traced pixel, or with radiosity from each corner of a patch [default: 4; pathtrace, 16 to 64;
+    /// Rays for each traced pixel, or with radiosity from each corner of a patch [default: 4; pathtrace, 8 to 64;
     /// radiosity, 32 to 512]
     #[arg(long, value_name = "N", help_heading = "Engine")]
     pub samples: Option<u32>,

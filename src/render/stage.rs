@@ -13,9 +13,9 @@ use super::tone::Tone;
 use super::trace::surface::Scenery;
 use super::{Renderer, overlays};
 use crate::geom::{Bounds, Transform, Vec3};
-use crate::mesh::{BoxTree, Mesh};
+use crate::mesh::{BoxTree, Mesh, Overlap};
 use crate::parallel;
-use crate::scene::{Color, Material, MaterialId, MeshedPart, Preset, Scene, Texture};
+use crate::scene::{Camera, Color, Material, MaterialId, MeshedPart, Preset, Scene, Source, Texture};
 
 /// For parts without a colour: a light, cool grey.
 const STEEL: Color = Color::from_bytes([0xbe, 0xc7, 0xd3]);
@@ -23,8 +23,12 @@ const SHEEN: [f32; 3] = [0.14; 3];
 const SHININESS: f32 = 16.0;
 /// The index of refraction of paint, plastic and glass alike.
 const IOR: f32 = 1.5;
+/// The share of smooth metal that the ray tracer draws as a mirror.
+const POLISH: f32 = 0.7;
 /// The least light that a surface reflects in the studio. The faces and edges of a black part would merge without it.
 const DARKEST: f32 = 0.075;
+/// The most that paint reflects there, where surfaces light one another. A hollow in pure white would not be darker.
+const LIGHTEST: f32 = 0.8;
 
 /// How far towards white a cut face is, so that it stands out and its hatching shows on dark parts.
 const CUT_PALENESS: f32 = 0.3;
@@ -211,6 +215,29 @@ impl<'a> Stage<'a> {
         self.glows && body.materials.into_iter().flatten().any(glows)
     }
 
+    /// Whether the back faces of each body matter: it is no closed and opaque solid, or it is a room round the eye or
+    /// round a light.
+    pub fn hollow_bodies(&self, camera: &Camera) -> Vec<bool> {
+        let options = &self.renderer.options;
+        let lamps = options.light.iter().filter_map(|light| match light.source {
+            Source::Local { at, .. } => Some(at),
+            _ => None,
+        });
+        let points = lamps.chain(options.eye.map(Vec3::from)).chain(camera.eye()).map(|point| (None, point));
+        let glowing = self.solids().iter().enumerate().filter(|(_, body)| self.has_glow(body));
+        let mut hollow: Vec<bool> = self.solids().iter().map(|body| !body.sealed || options.near.is_some()).collect();
+        for (own, point) in points.chain(glowing.map(|(number, body)| (Some(number), body.bounds.centre()))) {
+            let holds =
+                |bounds: &Bounds| if bounds.contains(&Bounds::of([point])) { Overlap::Part } else { Overlap::None };
+            for room in
+                self.tree.select(holds).into_iter().filter(|&room| Some(room) != own && room < self.solids().len())
+            {
+                hollow[room] = true;
+            }
+        }
+        hollow
+    }
+
     /// Whether the engines that follow light draw a shadow on the floor.
     pub fn has_floor(&self) -> bool {
         self.renderer.options.ground || self.studio && !self.renderer.options.no_ground
@@ -273,6 +300,9 @@ fn looks(renderer: &Renderer, scene: &Scene, studio: bool) -> Vec<Look> {
             let lift = (DARKEST - diffuse.into_iter().fold(0.0, f32::max)).max(0.0);
             diffuse = diffuse.map(|channel| channel + lift);
         }
+        if studio && options.engine().is_global() && material.metal == 0.0 {
+            diffuse = diffuse.map(|channel| channel * LIGHTEST / diffuse.into_iter().fold(LIGHTEST, f32::max));
+        }
         if options.inspects(Inspection::Deviation) {
             diffuse = [1.0; 3];
         }
@@ -283,6 +313,10 @@ fn looks(renderer: &Renderer, scene: &Scene, studio: bool) -> Vec<Look> {
         // Facets of this roughness give a highlight as wide as Phong's.
         let by_shininess = || (1.0 / (2.0 * shininess.unwrap_or(SHININESS) + 1.0)).sqrt().sqrt();
         let roughness = material.roughness.filter(|_| options.shininess.is_none()).or(refracts.then_some(0.0));
+        let roughness = roughness.unwrap_or_else(by_shininess).clamp(0.0, 1.0);
+        // The ray tracer cannot blur a reflection, so it shows a weaker sharp one.
+        let polish =
+            if options.engine() == Engine::Raytrace { POLISH * material.metal * (1.0 - roughness) } else { 0.0 };
         Look {
             diffuse,
             ambient: options.ambient.or(material.ambient).map_or(diffuse, Color::linear),
@@ -292,11 +326,11 @@ fn looks(renderer: &Renderer, scene: &Scene, studio: bool) -> Vec<Look> {
             translucent: opacity < 1.0 || texture.as_ref().is_some_and(|texture| !texture.opaque),
             texture,
             normal_map,
-            mirror: if options.shows_light() { material.mirror.clamp(0.0, 1.0) } else { 0.0 },
+            mirror: if options.shows_light() { material.mirror.max(polish).clamp(0.0, 1.0) } else { 0.0 },
             refracts,
             ior: material.ior.unwrap_or(IOR),
             emission: material.emission,
-            roughness: roughness.unwrap_or_else(by_shininess).clamp(0.0, 1.0),
+            roughness,
             metal: material.metal.clamp(0.0, 1.0),
             coat: specular.map(|channel| (channel / SHEEN[0]).min(1.0)),
         }

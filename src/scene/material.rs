@@ -144,8 +144,8 @@ impl Preset {
             ..finish(specular, shininess, roughness)
         };
         match self {
-            Self::Steel => metal(0xc0c3c8, 0xa0a0a0, 40.0, 0.3),
-            Self::Aluminium => metal(0xe4e6e9, 0x909090, 20.0, 0.42),
+            Self::Steel => metal(0xd3d6db, 0xa0a0a0, 40.0, 0.3),
+            Self::Aluminium => metal(0xeceef0, 0x909090, 20.0, 0.42),
             Self::Brass => metal(0xe6c56e, 0xb0a070, 40.0, 0.28),
             Self::Copper => metal(0xf0a482, 0xb08870, 40.0, 0.3),
             Self::Gold => metal(0xffd470, 0xc8b070, 70.0, 0.2),

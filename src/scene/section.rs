@@ -106,10 +106,12 @@ impl Scene {
                     if let Some(angle) = capped.then(|| angles.next()).flatten() {
                         let body = commonest(&instance.materials);
                         let cap = *hatched.entry((body, angle)).or_insert_with(|| {
-                            let Material { color, opacity, .. } = self.materials[body as usize];
+                            let Material { color, opacity, ior, emission, .. } = self.materials[body as usize];
                             self.materials.push(Material {
                                 color,
                                 opacity,
+                                ior,
+                                emission,
                                 hatch: Some(HATCH_ANGLES[angle]),
                                 ..Material::default()
                             });

@@ -118,6 +118,11 @@ fn aarch64_writes_the_same_bytes() {
         "render bracket.obj -o turn.gif --turntable 3 --size 120x90 --normals face,averaged",
         "convert plant.toml globe.toml -o {stem}.obj",
         "render flange.toml -D bolts=5,7 -o flange-{bolts}.png --size 200x150",
+        "render parts/assembly.step -o rays.png --size 64x48 --engine raytrace --material glass --ground",
+        "render parts/assembly.step -o paths.png --size 64x48 --engine pathtrace --samples 4 --texture marble",
+        "render parts/bracket.step -o sky.png --size 48x36 --engine pathtrace --samples 4 --material steel --environment clouds",
+        "render parts/bracket.step -o patches.png --size 64x48 --engine radiosity --patches 1000 --samples 8",
+        "convert parts/bracket.step -o lit.ply --engine radiosity --patches 1000 --samples 8 --tolerance 1",
         "diff bracket.stl parts/assembly.step -o change.png --size 300x200 --json",
     ] {
         let (native, emulated) = (here.run(arguments), Ended::of(&mut emulate(arguments), b""));

@@ -12,7 +12,11 @@ mod light;
 #[allow(dead_code)]
 #[path = "../support/models.rs"]
 mod models;
+mod pathtrace;
+mod radiosity;
 mod raster;
+mod rays;
+mod raytrace;
 mod sections;
 mod uvs;
 
@@ -81,6 +85,19 @@ impl Drawn {
         Color::from_bytes([red, green, blue]).linear().map(f64::from)
     }
 
+    /// The mean of the linear light in the pixels that are opaque.
+    fn mean(&self) -> f64 {
+        let opaque = || self.image.pixels().filter(|pixel| pixel[3] == 255);
+        let light = opaque().flat_map(|pixel| Color::from_bytes([pixel[0], pixel[1], pixel[2]]).linear());
+        light.map(f64::from).sum::<f64>() / (3 * opaque().count()) as f64
+    }
+
+    /// The mean difference from another picture, in steps of a byte.
+    fn difference(&self, other: &Self) -> f64 {
+        let steps = self.image.iter().zip(other.image.iter()).map(|(a, b)| f64::from(a.abs_diff(*b)));
+        steps.sum::<f64>() / self.image.len() as f64
+    }
+
     /// The area that is covered, in pixels.
     fn covered(&self) -> f64 {
         self.image.pixels().map(|pixel| f64::from(pixel[3]) / 255.0).sum()
@@ -110,14 +127,44 @@ fn sheet() -> Model {
 
 /// Models of one part, each moved and given a colour and an opacity.
 fn group(members: impl IntoIterator<Item = (Model, [f64; 3], &'static str, f32)>) -> Model {
+    furnished(members.into_iter().map(|(model, place, color, opacity)| {
+        (model, place, Material { color: Some(color.parse().unwrap()), opacity, ..Material::default() })
+    }))
+}
+
+/// Models of one part, each moved and given a material.
+fn furnished(members: impl IntoIterator<Item = (Model, [f64; 3], Material)>) -> Model {
     let mut group = Model::default();
-    for (mut model, place, color, opacity) in members {
+    for (mut model, place, material) in members {
         let materials = vec![group.materials.len() as u32; model.instances[0].materials.len()];
-        group.materials.push(Material { color: Some(color.parse().unwrap()), opacity, ..Material::default() });
+        group.materials.push(material);
         group.add_part("member", model.parts.remove(0).geometry, materials.into());
         group.instances.last_mut().unwrap().placement = Transform::translating(place.into());
     }
     group
+}
+
+/// A surface without gloss that reflects a share of the light.
+fn matte(albedo: f32) -> Material {
+    Material { color: Some(Color::from_linear([albedo; 3])), specular: Some(Color::BLACK), ..Material::default() }
+}
+
+/// A black surface that gives off light.
+fn lamp(emission: [f32; 3]) -> Material {
+    Material { emission, ..matte(0.0) }
+}
+
+/// The same model scaled and then moved.
+fn transformed(mut model: Model, scale: f64, offset: [f64; 3]) -> Model {
+    let map = Transform::translating(offset.into()).after(&Transform::scaling(scale));
+    model.instances.iter_mut().for_each(|instance| instance.placement = map.after(&instance.placement));
+    model
+}
+
+/// The form factor from a point to a parallel rectangle whose corner is straight above it, at a height of 1.
+fn corner_factor(a: f64, b: f64) -> f64 {
+    let term = |a: f64, b: f64| a / (1.0 + a * a).sqrt() * libm::atan(b / (1.0 + a * a).sqrt());
+    (term(a, b) + term(b, a)) / std::f64::consts::TAU
 }
 
 /// The same model as plain triangles.

@@ -43,6 +43,14 @@ fn pictures_have_the_same_bytes_at_every_simd_level_and_thread_count() {
         ("--inspect deviation --stereo anaglyph", Format::Png),
         ("--turntable 3 --inspect zebra", Format::Gif),
         ("--style hidden-line --hidden dashed", Format::Svg),
+        ("--material chrome --shadows --size 120x90", Format::Png),
+        ("--engine raytrace --material glass --light area:at=90,-90,90,size=20,20 --ground --size 80x60", Format::Png),
+        ("--engine pathtrace --samples 5 --view front,iso --texture marble --opacity 0.7 --size 200x80", Format::Png),
+        (
+            "--engine pathtrace --samples 4 --material steel --environment clouds --turntable 2 --size 60x40",
+            Format::Gif,
+        ),
+        ("--engine radiosity --patches 3000 --samples 16 --size 120x90 --fov 40", Format::Png),
     ];
     for (text, format) in cases {
         let line = line(text);

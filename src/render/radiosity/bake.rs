@@ -12,9 +12,9 @@ use crate::mesh::{Mesh, unit_normal};
 use crate::render::engine::{Engine, ToneMap};
 use crate::render::lanes::Triple;
 use crate::render::options::Options;
-use crate::render::rays::Float3;
+use crate::render::rays::{Float3, Side};
 use crate::render::stage::{Body, Stage};
-use crate::render::trace::surface::{Side, Surface};
+use crate::render::trace::surface::Surface;
 use crate::render::{RenderError, Renderer};
 use crate::scene::{Camera, Color, Instance, Light, Material, MeshedPart, Projection, Scene, View};
 
@@ -22,7 +22,7 @@ use crate::scene::{Camera, Color, Instance, Light, Material, MeshedPart, Project
 #[derive(Clone, Debug, Default, Args)]
 #[command(about = None, long_about = None)]
 pub struct Baking {
-    /// Bake the light that radiosity finds into the colours of the vertices, for PLY, OBJ and glTF
+    /// Bake the light that radiosity finds into the colours of the vertices
     #[arg(long, value_name = "radiosity", hide_possible_values = true, ignore_case = true, help_heading = "Light")]
     pub engine: Option<Engine>,
     /// Replaces the studio lights, and may repeat; as for render
@@ -49,11 +49,15 @@ pub struct Baking {
 }
 
 impl Baking {
-    /// What bakes the light; `None` where none is asked for.
-    pub fn renderer(&self) -> Result<Option<Renderer>, RenderError> {
+    /// What bakes the light; `None` where none is asked for. The options of a scene's picture give its lights.
+    pub fn renderer(&self, scene: Option<&Options>) -> Result<Option<Renderer>, RenderError> {
         let Self { engine, light, environment, samples, patches, depth, exposure, tone_map } = self.clone();
-        let options =
+        let mut options =
             Options { engine, light, environment, samples, patches, depth, exposure, tone_map, ..Options::default() };
+        if let Some(Options { light, environment, patches, exposure, tone_map, eye, .. }) = scene.cloned() {
+            options =
+                options.or(&Options { light, environment, patches, exposure, tone_map, eye, ..Options::default() });
+        }
         match engine {
             None => Ok(None),
             Some(Engine::Radiosity) => Renderer::new(&Options { no_ground: true, ..options }).map(Some),

@@ -17,12 +17,11 @@ use super::RenderError;
 use super::engine::MAX_PATCHES;
 use super::lighting::Lighting;
 use super::rays::{Caster, Float3, Hit};
-use super::stage::{Body, Stage};
+use super::stage::Stage;
 use super::trace::sources::Sources;
 use super::trace::surface::Surface;
-use crate::geom::{Bounds, Vec3};
 use crate::mesh::Buckets;
-use crate::scene::{Camera, Source};
+use crate::scene::Camera;
 
 /// The patches that are added to a model's triangles, unless their number is given.
 const ADDED_PATCHES: usize = 100_000;
@@ -66,26 +65,11 @@ pub fn check(stage: &Stage) -> Result<(), RenderError> {
     Err(RenderError::Option(cause))
 }
 
-/// Whether the back faces of each body matter: it is no closed and opaque solid, or it is a room round the eye or a light.
-fn hollow_bodies(stage: &Stage, camera: &Camera) -> Vec<bool> {
-    let options = &stage.renderer.options;
-    let lamps = options.light.iter().filter_map(|light| match light.source {
-        Source::Local { at, .. } => Some(at),
-        _ => None,
-    });
-    let points = lamps.chain(options.eye.map(Vec3::from)).chain(camera.eye()).map(|point| Bounds::of([point]));
-    let glowing = stage.solids().iter().filter(|body| stage.has_glow(body));
-    let within: Vec<Bounds> = points.chain(glowing.map(|body| Bounds::of([body.bounds.centre()]))).collect();
-    let is_hollow =
-        |body: &Body| !body.sealed || options.near.is_some() || within.iter().any(|own| body.bounds.contains(own));
-    stage.solids().iter().map(is_hollow).collect()
-}
-
 impl Solution {
     /// The studio stands as it would for `camera`. Calls `step` [`STEPS`] times.
     pub fn new(stage: &Stage, camera: &Camera, step: &(dyn Fn() + Sync)) -> Self {
         let sources = Sources::new(stage, &Lighting::new(stage, camera, 0.0), camera);
-        let (patches, hollow) = (Patches::new(stage, patch_count(stage)), hollow_bodies(stage, camera));
+        let (patches, hollow) = (Patches::new(stage, patch_count(stage)), stage.hollow_bodies(camera));
         let pairs = (0..).zip(&patches.list).flat_map(|(number, patch)| patch.corners.map(|corner| (corner, number)));
         let (round, count) = (Buckets::new(patches.positions.len(), pairs), 2 * patches.positions.len());
         let usual = || 1 << (ALL_RAYS / count.max(1)).clamp(RAYS[0], RAYS[1]).ilog2();
@@ -107,8 +91,8 @@ impl Solution {
 
     /// The irradiance over π where a ray meets a surface.
     pub fn light(&self, hit: &Hit, surface: &Surface) -> Float3 {
-        let (corners, shares) = self.patches.locate(hit.body, hit.triangle, surface.shares);
-        (0..3).map(|own| self.light[2 * corners[own] as usize + usize::from(!hit.front)] * shares[own]).sum()
+        let (corners, shares) = self.patches.locate(hit.side.body, hit.side.triangle, surface.shares);
+        (0..3).map(|own| self.light[2 * corners[own] as usize + usize::from(!hit.side.front)] * shares[own]).sum()
     }
 }
 

@@ -16,13 +16,16 @@ use fearless_simd::{Level, dispatch};
 use nalgebra::{Matrix3, Vector3};
 
 use self::build::{Extent, Item, WIDTH};
-use self::packet::{Packet, Shear};
+use self::packet::{Crossings, Member, Packet, Shear};
 use self::tree::{Line, Stack, Tree};
 use super::lighting::narrow;
 use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::Mesh;
 use crate::parallel;
 use crate::scene::Scene;
+
+/// With more leaves than this in a beam, its rays are faster on their own.
+const BEAM_LEAVES: usize = 12;
 
 /// A point, direction or colour in 32 bits.
 pub type Float3 = Vector3<f32>;
@@ -32,6 +35,12 @@ pub type Float3 = Vector3<f32>;
 pub fn largest(vector: Float3) -> f32 {
     let greater = |a: f32, b: f32| if a > b { a } else { b };
     greater(greater(vector.x.abs(), vector.y.abs()), vector.z.abs())
+}
+
+/// The direction of a vector; zero stays zero.
+#[inline(always)]
+pub fn unit(vector: Float3) -> Float3 {
+    vector * (1.0 / (vector.dot(&vector) + 1e-36).sqrt())
 }
 
 /// A ray in space, with a unit direction.
@@ -44,17 +53,26 @@ pub struct Ray {
     pub tie: f32,
 }
 
-/// A triangle that a ray meets.
+/// One side of a body's triangle, in space.
 #[derive(Clone, Copy)]
-pub struct Hit {
+pub struct Side {
     pub body: u32,
     pub triangle: u32,
     pub front: bool,
+    pub corners: [Float3; 3],
+    /// The unit normal on this side.
+    pub facing: Float3,
+}
+
+/// Where a ray meets a triangle.
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub side: Side,
+    /// Each corner's share in the point.
+    pub shares: [f32; 3],
     pub distance: f32,
     /// Where the ray first meets anything, which is before `distance` if another body lost a tie.
     pub clear: f32,
-    /// In space.
-    pub corners: [Float3; 3],
 }
 
 /// A placement of a shared tree.
@@ -64,6 +82,16 @@ struct Placed {
     body: u32,
     to_tree: Transform,
     to_space: (Matrix3<f32>, Float3),
+    /// Takes normals to space, at any length.
+    turning: Matrix3<f32>,
+}
+
+impl Placed {
+    /// A ray in the tree's coordinates. Distances along it stay the same.
+    #[inline(always)]
+    fn line(&self, ray: &Ray) -> Line {
+        Line::new(self.to_tree.point(ray.origin.cast()).cast(), (self.to_tree.linear * ray.direction.cast()).cast())
+    }
 }
 
 /// Placed meshes, made ready for rays. They are numbered as *bodies* in the order in which they were given.
@@ -75,7 +103,6 @@ pub struct World {
     single: Tree<Packet>,
     shared: Vec<Tree<Packet>>,
     placements: Tree<Placed>,
-    mirrored: Vec<bool>,
     level: Level,
 }
 
@@ -95,12 +122,13 @@ fn triangle_tree(members: &[(u32, &Mesh, Transform)]) -> Tree<Packet> {
     let names: Vec<[u32; 2]> = numbered
         .flat_map(|(member, index)| (0..member.1.triangles.len() as u32).map(move |own| [index, own]))
         .collect();
-    let triangle = |id: usize| {
-        let [member, own] = names[id];
-        let ((body, mesh, _), points) = (members[member as usize], &points[member as usize]);
-        ([body, own], mesh.triangles[own as usize].map(|vertex| points[vertex as usize]))
+    let mirrors: Vec<bool> = members.iter().map(|member| member.2.mirrors()).collect();
+    let member = |id: usize| {
+        let ([index, triangle], own) = (names[id], names[id][0] as usize);
+        let corners = members[own].1.triangles[triangle as usize].map(|vertex| points[own][vertex as usize]);
+        Member { body: members[index as usize].0, triangle, corners, mirrored: mirrors[own] }
     };
-    Tree::new::<WIDTH>(slivers::boxes(names.len(), |id| triangle(id).1), |items| Packet::new(items, triangle))
+    Tree::new::<WIDTH>(slivers::boxes(names.len(), |id| member(id).corners), |items| Packet::new(items, member))
 }
 
 impl World {
@@ -126,7 +154,8 @@ impl World {
             let own = trees[tree][0].2;
             let back = placement.after(&own.inverse().unwrap_or(Transform::IDENTITY));
             let to_space = (back.linear.cast(), back.translation.cast());
-            placed.push(Placed { tree: tree - 1, body, to_tree: own.after(&from_space), to_space });
+            let turning = (back.normal_matrix() / back.normal_matrix().amax()).cast();
+            placed.push(Placed { tree: tree - 1, body, to_tree: own.after(&from_space), to_space, turning });
         }
         let triangles: usize = trees.iter().flatten().map(|member| member.1.triangles.len()).sum();
         let mut shared = parallel::map_range(trees.len(), triangles as f64, |tree| triangle_tree(&trees[tree]));
@@ -139,14 +168,7 @@ impl World {
         };
         let placements = Tree::new::<1>((0..).zip(&placed).map(item).collect(), |items| placed[items[0].id as usize]);
         let grain = placed.iter().map(|placed| placed.to_space.0.abs().column_sum().max()).fold(0.0, f32::max);
-        let mirrored = bodies.iter().map(|body| body.2.mirrors()).collect();
-        Self { to_space, grain, single, shared, placements, mirrored, level }
-    }
-
-    /// Whether a body's triangles are wound the other way.
-    #[inline]
-    pub fn is_mirrored(&self, body: u32) -> bool {
-        self.mirrored[body as usize]
+        Self { to_space, grain, single, shared, placements, level }
     }
 }
 
@@ -154,6 +176,9 @@ impl World {
 pub struct Caster<'a> {
     world: &'a World,
     stacks: Box<[Stack; 2]>,
+    /// The leaves round a bundle of rays, and how far along it they are all there.
+    beam: Vec<(&'a Packet, Option<&'a Placed>)>,
+    beam_reach: f32,
 }
 
 /// The best triangle so far.
@@ -165,33 +190,79 @@ struct Found<'a> {
     front: bool,
     distance: f32,
     clear: f32,
+    weights: Float3,
+}
+
+impl Found<'_> {
+    #[inline(always)]
+    fn hit(self) -> Hit {
+        let Self { packet, lane, placed, body, front, distance, clear, weights } = self;
+        let [a, b, c, mut normal] = packet.vectors(lane);
+        let mut corners = [a, b, c];
+        if let Some(Placed { to_space: (linear, translation), turning, .. }) = placed {
+            corners = [linear * a + translation, linear * b + translation, linear * c + translation];
+            normal = unit(turning * normal);
+        }
+        let facing = normal * if front { 1.0 } else { -1.0 };
+        let side = Side { body, triangle: packet.triangles[lane % WIDTH], front, corners, facing };
+        Hit { side, shares: (weights * weights.sum().recip()).into(), distance, clear }
+    }
 }
 
 impl<'a> Caster<'a> {
     pub fn new(world: &'a World) -> Self {
-        Self { world, stacks: Box::new([[0; _]; 2]) }
+        Self { world, stacks: Box::new([[[0; 2]; _]; 2]), beam: Vec::new(), beam_reach: 0.0 }
     }
 
+    #[inline]
     pub fn nearest(&mut self, ray: &Ray) -> Option<Hit> {
-        let Found { packet, lane, placed, body, front, distance, clear } =
-            dispatch!(self.world.level, simd => self.search::<_, true>(simd, ray))?;
-        let mut corners = packet.corners(lane);
-        if let Some(Placed { to_space: (linear, translation), .. }) = placed {
-            corners.iter_mut().for_each(|corner| *corner = linear * *corner + translation);
-        }
-        Some(Hit { body, triangle: packet.names[lane][1], front, distance, clear, corners })
+        dispatch!(self.world.level, simd => self.search::<_, true>(simd, ray).map(Found::hit))
     }
 
     /// The body and number of any triangle in the ray's way.
     pub fn obstacle(&mut self, ray: &Ray) -> Option<[u32; 2]> {
         let found = dispatch!(self.world.level, simd => self.search::<_, false>(simd, ray))?;
-        Some([found.body, found.packet.names[found.lane][1]])
+        Some([found.body, found.packet.triangles[found.lane]])
+    }
+
+    /// Notes the leaves within `girth` of a ray as far as it reaches, for [`Self::nearest_in_beam`]. Returns whether
+    /// there are any.
+    pub fn aim_beam(&mut self, axis: &Ray, girth: f32) -> bool {
+        let (world, [upper, lower], beam) = (self.world, &mut *self.stacks, &mut self.beam);
+        let line = Line { girth, ..Line::new(axis.origin, axis.direction) };
+        beam.clear();
+        let mut note = |packet, placed, far| {
+            beam.push((packet, placed));
+            if beam.len() > BEAM_LEAVES { 0.0 } else { far }
+        };
+        self.beam_reach = dispatch!(world.level, simd => {
+            let far = world.single.walk::<_, false>(simd, &line, axis.far, lower, |packet, far| note(packet, None, far));
+            world.placements.walk::<_, false>(simd, &line, far, upper, #[inline(always)] |placed, far| {
+                let line = Line { girth: girth * placed.to_tree.linear.norm() as f32, ..placed.line(axis) };
+                world.shared[placed.tree].walk::<_, false>(simd, &line, far, lower, |packet, far| note(packet, Some(placed), far))
+            })
+        });
+        !self.beam.is_empty()
+    }
+
+    /// The same as [`Self::nearest`], and faster, for a ray that keeps within the beam.
+    pub fn nearest_in_beam(&mut self, ray: &Ray) -> Option<Hit> {
+        let mut search = Search::<true> { ray, found: None };
+        let mut far = ray.far;
+        dispatch!(self.world.level, simd => for leaves in self.beam.chunk_by(|a, b| a.1.map(|at| at.body) == b.1.map(|at| at.body)).filter(|_| self.beam_reach > 0.0) {
+            let line = leaves[0].1.map_or_else(|| Line::new(ray.origin, ray.direction), |placed| placed.line(ray));
+            let shear = Shear::new(&line);
+            for &(packet, placed) in leaves {
+                far = search.leaf(simd, packet, placed, &shear, far);
+            }
+        });
+        if far <= self.beam_reach { search.found.map(Found::hit) } else { self.nearest(ray) }
     }
 
     #[inline(always)]
     fn search<S: Simd, const NEAREST: bool>(&mut self, simd: S, ray: &Ray) -> Option<Found<'a>> {
         let (world, [upper, lower]) = (self.world, &mut *self.stacks);
-        let (line, mut search) = (Line::new(ray.origin, ray.direction), Search::<NEAREST> { world, ray, found: None });
+        let (line, mut search) = (Line::new(ray.origin, ray.direction), Search::<NEAREST> { ray, found: None });
         let far = search.tree(simd, &world.single, None, &line, ray.far, lower);
         if far > 0.0 && !world.shared.is_empty() {
             world.placements.walk::<S, NEAREST>(
@@ -201,10 +272,7 @@ impl<'a> Caster<'a> {
                 upper,
                 #[inline(always)]
                 |placed, far| {
-                    let Placed { tree, to_tree, .. } = placed;
-                    let direction = to_tree.linear * ray.direction.cast();
-                    let line = Line::new(to_tree.point(ray.origin.cast()).cast(), direction.cast());
-                    search.tree(simd, &world.shared[*tree], Some(placed), &line, far, lower)
+                    search.tree(simd, &world.shared[placed.tree], Some(placed), &placed.line(ray), far, lower)
                 },
             );
         }
@@ -213,7 +281,6 @@ impl<'a> Caster<'a> {
 }
 
 struct Search<'a, 'b, const NEAREST: bool> {
-    world: &'a World,
     ray: &'b Ray,
     found: Option<Found<'a>>,
 }
@@ -230,30 +297,38 @@ impl<'a, const NEAREST: bool> Search<'a, '_, NEAREST> {
         far: f32,
         stack: &mut Stack,
     ) -> f32 {
-        let shear = Shear::new(simd, line);
+        let shear = Shear::new(line);
         tree.walk::<S, NEAREST>(
             simd,
             line,
             far,
             stack,
             #[inline(always)]
-            |packet, mut far| {
-                let mut pierced = shear.pierced(packet);
-                while pierced != 0 {
-                    let lane = pierced.trailing_zeros() as usize % WIDTH;
-                    pierced &= pierced - 1;
-                    let (distance, front) = shear.distance(line, packet, lane);
-                    if distance > 0.0 && distance < far {
-                        let (body, front) = match placed {
-                            Some(placed) => (placed.body, front),
-                            None => (packet.names[lane][0], front != self.world.is_mirrored(packet.names[lane][0])),
-                        };
-                        far = self.offer(Found { packet, lane, placed, body, front, distance, clear: distance });
-                    }
-                }
-                far
-            },
+            |packet, far| self.leaf(simd, packet, placed, &shear, far),
         )
+    }
+
+    #[inline(always)]
+    fn leaf<S: Simd>(
+        &mut self,
+        simd: S,
+        packet: &'a Packet,
+        placed: Option<&'a Placed>,
+        shear: &Shear,
+        mut far: f32,
+    ) -> f32 {
+        let Some(Crossings { mut met, front, distances, weights }) = shear.cross(simd, packet, far) else { return far };
+        while met != 0 {
+            let lane = met.trailing_zeros() as usize % WIDTH;
+            met &= met - 1;
+            let (distance, front) = (distances[lane], front >> lane & 1 == 1);
+            if distance < far {
+                let body = placed.map_or(packet.bodies[lane], |placed| placed.body);
+                let weights = Float3::new(weights[0][lane], weights[1][lane], weights[2][lane]);
+                far = self.offer(Found { packet, lane, placed, body, front, distance, clear: distance, weights });
+            }
+        }
+        far
     }
 
     #[inline(always)]
@@ -307,7 +382,12 @@ impl RayScene {
             let (origin, direction) = (to_space.point(origin).cast(), (direction * direction.norm().recip()).cast());
             let hit = caster.nearest(&Ray { origin, direction, far: f32::MAX, tie: 0.0 })?;
             let distance = f64::from(hit.distance) / to_space.linear[0];
-            Some(RayHit { instance: hit.body as usize, triangle: hit.triangle as usize, distance, front: hit.front })
+            Some(RayHit {
+                instance: hit.side.body as usize,
+                triangle: hit.side.triangle as usize,
+                distance,
+                front: hit.side.front,
+            })
         })
     }
 }

@@ -5,31 +5,33 @@
 use super::Float3;
 use super::build::{Extent, Item};
 
-/// The boxes that are added: so many for each triangle of a small mesh, and for each of a large one.
-const SMALL_SHARE: f32 = 3.0;
-const LARGE_SHARE: f32 = 0.3;
-/// What a small mesh may add in all.
-const SMALL_MOST: f32 = 60_000.0;
+/// A triangle is cut only if its box has this many times the area that very many small ones would have. Cutting the
+/// others makes the tree larger and no faster.
+const WASTEFUL: f32 = 8.0;
+/// The cuts for each unit of the root of that area, in a tree that spans about ±1.
+const RATE: f32 = 12.0;
+/// The most boxes that are added: so many, and a share of the triangles.
+const MOST: (f32, f32) = (50_000.0, 0.5);
 
 /// Boxes that together hold each triangle, under its number.
 pub fn boxes(count: usize, corners: impl Fn(usize) -> [[f32; 3]; 3]) -> Vec<Item> {
     let needs: Vec<f32> = (0..count).map(|triangle| waste(corners(triangle)).sqrt()).collect();
     let total: f64 = needs.iter().map(|&need| f64::from(need)).sum();
-    let added = (count as f32 * SMALL_SHARE).min(SMALL_MOST) + count as f32 * LARGE_SHARE;
-    let rate = if total > 0.0 { added / total as f32 } else { 0.0 };
-    let mut items = Vec::with_capacity(count + added as usize);
+    let rate = RATE.min((MOST.0 + MOST.1 * count as f32) / total as f32);
+    let mut items = Vec::with_capacity(count + (rate * total as f32) as usize);
     for (triangle, need) in needs.into_iter().enumerate() {
         let corners = corners(triangle);
         let whole = Item { extent: Extent::of(corners), id: triangle as u32 };
-        cut(&corners, whole, (need * rate).min(added) as u32, &mut items);
+        cut(&corners, whole, (need * rate) as u32, &mut items);
     }
     items
 }
 
-/// The area that a triangle's box would lose if it were cut into very many.
+/// The area of a triangle's box if that is wasteful, and else 0.
 fn waste(corners: [[f32; 3]; 3]) -> f32 {
     let [a, b, c] = corners.map(Float3::from);
-    (Extent::of(corners).area() - (b - a).cross(&(c - a)).abs().sum()).max(0.0)
+    let area = Extent::of(corners).area();
+    if area > WASTEFUL * (b - a).cross(&(c - a)).abs().sum() { area } else { 0.0 }
 }
 
 /// Cuts the piece of a triangle that lies in a box so many times.

@@ -1,7 +1,7 @@
 //! A tree of boxes whose eight children are tested against a ray at once.
 
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u32x8};
 
 use super::Float3;
 use super::build::{Extent, Item, MAX_LEVELS, WIDTH, group};
@@ -13,8 +13,8 @@ const LEAF: u32 = 1 << 31;
 /// of that of a triangle together, so a ray meets the box of every triangle that it meets.
 const SLACK: f32 = 8.0 * f32::EPSILON;
 
-/// The children that a ray has yet to visit, each with its distance in the upper half.
-pub type Stack = [u64; MAX_LEVELS * WIDTH];
+/// The children that a ray has yet to visit, each after the bits of its distance.
+pub type Stack = [[u32; 2]; MAX_LEVELS * WIDTH];
 
 #[repr(align(32))]
 struct Node {
@@ -38,6 +38,8 @@ pub struct Line {
     pub direction: Float3,
     /// One over each coordinate of the direction, and finite.
     pub inverse: Float3,
+    /// How far beside it boxes still count.
+    pub girth: f32,
 }
 
 impl Line {
@@ -47,6 +49,7 @@ impl Line {
         Self {
             origin,
             direction,
+            girth: 0.0,
             inverse: Float3::new(inverse(direction.x), inverse(direction.y), inverse(direction.z)),
         }
     }
@@ -83,7 +86,7 @@ impl<Leaf: Send> Tree<Leaf> {
         Self { nodes, leaves, extent: root.extent, radius }
     }
 
-    /// Calls `visit` for the leaves along a line, as far as `far`; if `ORDERED`, the nearer ones first. It returns how
+    /// Calls `visit` for the leaves along a line, as far as `far`; if `ORDERED`, the nearest of each node first. It returns how
     /// far to look from then on, and 0 to stop. So does this.
     #[inline(always)]
     pub fn walk<'a, S: Simd, const ORDERED: bool>(
@@ -94,10 +97,10 @@ impl<Leaf: Send> Tree<Leaf> {
         stack: &mut Stack,
         mut visit: impl FnMut(&'a Leaf, f32) -> f32,
     ) -> f32 {
-        if self.nodes.is_empty() {
+        if self.nodes.is_empty() || far <= 0.0 {
             return far;
         }
-        let slack = SLACK * (self.radius + super::largest(line.origin));
+        let slack = SLACK * (self.radius + super::largest(line.origin)) + line.girth;
         let slabs = [Slab::new(simd, line, 0, slack), Slab::new(simd, line, 1, slack), Slab::new(simd, line, 2, slack)];
         let (mut current, mut height) = (0, 0);
         loop {
@@ -110,27 +113,32 @@ impl<Leaf: Send> Tree<Leaf> {
                 let node = &self.nodes[current as usize];
                 let [x, y, z] = [slabs[0].cross(node), slabs[1].cross(node), slabs[2].cross(node)];
                 let enters = x.0.max(y.0).max(z.0.max(0.0));
-                let mut met = enters.simd_le(x.1.min(y.1).min(z.1.min(far))).to_bitmask() as u32;
+                let inside = enters.simd_le(x.1.min(y.1).min(z.1.min(far)));
+                let mut met = inside.to_bitmask() as u32;
                 if met != 0 {
-                    // The sign of a zero differs between processors, so it is left out.
-                    let entry = |met: u32| {
-                        let lane = met.trailing_zeros() as usize % WIDTH;
-                        u64::from(enters[lane].abs().to_bits()) << 32 | u64::from(node.children[lane])
+                    // Each distance gives up its sign, which for zero differs between processors, and its last bits.
+                    let keys =
+                        enters.bitcast::<u32x8<S>>() & 0x7fff_fff8 | u32x8::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+                    let first = if ORDERED {
+                        inside.select(keys, u32x8::splat(simd, u32::MAX)).reduce_min()
+                    } else {
+                        met.trailing_zeros()
                     };
-                    let (mut nearest, bottom) = (entry(met), height);
-                    met &= met - 1;
-                    while met != 0 {
-                        let (mut other, mut place) = (entry(met), height);
-                        met &= met - 1;
-                        (nearest, other) = (nearest.min(other), nearest.max(other));
-                        while ORDERED && place > bottom && stack[(place - 1) % stack.len()] < other {
-                            stack[place % stack.len()] = stack[(place - 1) % stack.len()];
-                            place -= 1;
+                    let first = first as usize % WIDTH;
+                    (current, met) = (node.children[first], met & !(1 << first));
+                    // Three are stored however many there are, since the processor cannot guess that.
+                    let (mut place, keys) = (height, *keys);
+                    height += met.count_ones() as usize;
+                    loop {
+                        for _ in 0..3 {
+                            let lane = met.trailing_zeros() as usize % WIDTH;
+                            stack[place % stack.len()] = [if ORDERED { keys[lane] } else { 0 }, node.children[lane]];
+                            (place, met) = (place + 1, met & met.wrapping_sub(1));
                         }
-                        stack[place % stack.len()] = other;
-                        height += 1;
+                        if met == 0 {
+                            break;
+                        }
                     }
-                    current = nearest as u32;
                     continue;
                 }
             }
@@ -139,9 +147,9 @@ impl<Leaf: Send> Tree<Leaf> {
                     return far;
                 }
                 height -= 1;
-                let entry = stack[height % stack.len()];
-                if !ORDERED || f32::from_bits((entry >> 32) as u32) <= far {
-                    current = entry as u32;
+                let [key, child] = stack[height % stack.len()];
+                if !ORDERED || f32::from_bits(key & !7) <= far {
+                    current = child;
                     break;
                 }
             }

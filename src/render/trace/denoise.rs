@@ -18,8 +18,8 @@ use crate::render::rays::Float3;
 const STEPS: [usize; 4] = [1, 2, 4, 8];
 /// How far a pixel's result depends on others.
 pub const REACH: usize = 16;
-/// A neighbour that differs by the root of this many times the likely error counts for a quarter.
-const TOLERANCE: f32 = 14.0;
+/// A neighbour that differs by the root of this many times the two variances counts for a quarter.
+const TOLERANCE: f32 = 10.0;
 /// One over the square of the difference of normals, and of the sine out of the plane, at which one counts for nothing.
 const TURN: f32 = 5.0;
 const RISE: f32 = 6.0;
@@ -118,7 +118,6 @@ fn filter<S: Simd>(simd: S, guides: &Guides, signal: &Signal, out: &mut Signal, 
         let covered = load(simd, &guides.cover, tap).simd_gt(0.0);
         noise += covered.select(load(simd, &signal[VARIANCE], tap), zero) * (0.25 * share);
     }
-    let sharpness = 1.0 / (noise * TOLERANCE + 1e-9);
     let (normal, point) = (triple(simd, &guides.normal, at), triple(simd, &guides.point, at));
     let (albedo, third) = (triple(simd, &guides.albedo, at), [1.0 / 3.0; 3]);
     let own = triple(simd, signal, at).dot(albedo) + triple(simd, &signal[BEHIND..], at).along(third);
@@ -127,13 +126,15 @@ fn filter<S: Simd>(simd: S, guides: &Guides, signal: &Signal, out: &mut Signal, 
         let (lit, seen) = (triple(simd, signal, tap), triple(simd, &signal[BEHIND..], tap));
         let (turn, offset) = (triple(simd, &guides.normal, tap) - normal, triple(simd, &guides.point, tap) - point);
         let (rise, change) = (offset.dot(normal), lit.dot(albedo) + seen.along(third) - own);
+        let doubt = load(simd, &signal[VARIANCE], tap);
+        let tolerance = (noise + doubt) * TOLERANCE + 1e-9;
         let alike = saturate(1.0 - turn.dot(turn) * TURN)
             * saturate(1.0 - rise * rise * RISE / (offset.dot(offset) + 1e-30))
-            / (change * change * sharpness + 1.0);
+            * (tolerance / (change * change + tolerance));
         // Leaving out what hardly counts keeps subnormal numbers, which are slow, out of the sums.
         let weight = alike.simd_gt(1e-4).select(alike * alike, zero) * load(simd, &guides.cover, tap) * share;
         (light, behind, total) = (light + lit * weight, behind + seen * weight, total + weight);
-        variance += load(simd, &signal[VARIANCE], tap) * (weight * weight);
+        variance += doubt * (weight * weight);
     }
     let each = total.simd_gt(0.0).select(1.0 / total, zero);
     let (light, behind) = (light * each, behind * each);

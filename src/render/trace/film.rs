@@ -11,11 +11,10 @@ use super::denoise::{REACH, denoised};
 use super::path::{PathTracer, Pixel};
 use crate::render::lanes::{LANES, Triple, load};
 use crate::render::layout::Viewport;
-use crate::render::rays::Caster;
 use crate::render::shader::Shader;
 
 /// How many pixels of a row one thread samples at a time, and how many columns it denoises.
-const RUN: usize = 64;
+const RUN: usize = 160;
 const TILE: usize = 160;
 
 pub struct Film<'a> {
@@ -50,10 +49,7 @@ impl<'a> Film<'a> {
         let sample = |row: usize| {
             let mut sampled = vec![Pixel::default(); columns.len()];
             sampled.par_chunks_mut(RUN).enumerate().for_each(|(run, pixels)| {
-                let mut caster = Caster::new(&shader.stage.scenery().world);
-                for (column, pixel) in (columns.start + run * RUN..).zip(pixels) {
-                    *pixel = self.tracer.pixel(&mut caster, [column, row]);
-                }
+                self.tracer.draw([columns.start + run * RUN, row], pixels);
             });
             row_done();
             sampled
@@ -87,7 +83,7 @@ fn develop(shader: &Shader, pixels: &[Pixel]) -> Vec<u32> {
     for chunk in pixels.chunks(LANES) {
         let (mut planes, mut encoded) = ([[0.0; LANES]; 4], [0; LANES]);
         for (lane, pixel) in chunk.iter().enumerate() {
-            (0..3).for_each(|channel| planes[channel][lane] = pixel.light[channel]);
+            (0..3).for_each(|channel| planes[channel][lane] = pixel.light[channel] + pixel.glow[channel]);
             planes[3][lane] = pixel.nearness;
         }
         dispatch!(shader.stage.renderer.level, simd => {

@@ -8,6 +8,7 @@ mod denoise;
 mod eye;
 mod film;
 mod floor;
+mod glow;
 mod path;
 pub mod sampler;
 pub mod scatter;

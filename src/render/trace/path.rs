@@ -1,27 +1,37 @@
 //! The path tracer: each sample follows one ray from the eye, from surface to surface, and samples a light at each.
+//!
+//! Some hundred paths advance together as a *wave*, a bounce at a time, so that their surfaces can be worked out in
+//! vector code and one path's waiting is filled with another's work.
+
+use std::array::from_fn;
 
 use super::eye::Eye;
-use super::sampler::{Draw, Sampler};
-use super::scatter::{Rough, Sharp};
-use super::sources::{Scattering, Sources};
+use super::sampler::{Key, Pair, draw};
+use super::scatter::{BATCH, Batch, Sharp};
+use super::sources::{Arrival, Scattering, Sources};
 use super::surface::{Surface, WHITE};
+use crate::geom::Vec2;
+use crate::render::engine::ToneMap;
+use crate::render::lanes::LANES;
 use crate::render::layout::Viewport;
 use crate::render::raster::MAX_LAYERS;
 use crate::render::rays::{Caster, Float3, Hit, Ray, largest};
 use crate::render::shader::Shader;
 use crate::render::stage::Stage;
 
+/// How many paths a wave starts with.
+const WAVE: usize = 128;
 /// From this bounce on, a path goes on only by a chance that is its weight times `PERSISTENCE`.
-const ROULETTE: u32 = 1;
-const PERSISTENCE: f32 = 2.0;
+const ROULETTE: u16 = 1;
+const PERSISTENCE: f32 = 1.8;
 /// From this one on, even a path among white surfaces may end.
-const LONG: u32 = 12;
+const LONG: u16 = 12;
 /// How many runs a pixel's samples are split into. Their means show how far off the pixel may be.
-const RUNS: u32 = 4;
+const RUNS: usize = 4;
 /// With the denoiser, light that comes by way of a rough surface adds at most this much to a pixel in one sample.
 const FIREFLY: f32 = 0.25;
-/// Where no sample meets the model, so many stand for all.
-const PROBES: u32 = 16;
+/// Otherwise, light is limited only so that its sums stay finite.
+const UNLIMITED: f32 = 1e18;
 
 /// The mean of a pixel's samples. All but `cover` and `backdrop` are over those that meet the model.
 #[derive(Clone, Copy, Default)]
@@ -31,9 +41,11 @@ pub struct Pixel {
     /// The share of the background that is seen beside the model, less its shadow.
     pub backdrop: f32,
     pub light: Float3,
+    /// The light of the lamps that are in plain sight, which has no noise.
+    pub glow: Float3,
     /// The share of the background that is seen through the model.
     pub behind: Float3,
-    /// The square of the likely error in the brightness of those two together.
+    /// The square of the likely error in the brightness of `light` and `behind` together.
     pub variance: f32,
     /// Of the first rough surface, which guide the denoiser.
     pub albedo: Float3,
@@ -47,153 +59,351 @@ pub struct PathTracer<'a> {
     stage: &'a Stage<'a>,
     eye: Eye,
     sources: Sources,
-    /// What the floor's shadow fades out in.
-    frame: Option<Viewport>,
+    /// The corners of what the floor's shadow fades out in.
+    frame: Option<[Vec2; 2]>,
     samples: u32,
-    depth: u32,
+    depth: u16,
     brightest: f32,
+    /// The most that a lamp shows in one sample. Much beyond white, its edges would be jagged.
+    whitest: f32,
     /// The share of a pixel's width over which a sample blurs textures.
     blur: f32,
+}
+
+/// Enough for the denoiser. Paint in the studio's soft light needs the fewest, and a small picture can afford more.
+fn usual_samples(stage: &Stage) -> u32 {
+    let [width, height] = stage.renderer.options.size();
+    let is_easy = stage.studio && stage.looks.iter().all(|look| look.metal == 0.0 && !look.is_traced());
+    1 << (12_000_000 / (width * height)).clamp(if is_easy { 8 } else { 32 }, 64).ilog2()
 }
 
 impl<'a> PathTracer<'a> {
     pub fn new(shader: &Shader<'a>, viewport: &Viewport) -> Self {
         let (stage, options) = (shader.stage, &shader.stage.renderer.options);
-        let samples = options.samples();
+        let samples = options.samples.unwrap_or_else(|| usual_samples(stage));
         Self {
             stage,
             eye: Eye::new(&shader.camera, &stage.scenery().world),
             sources: Sources::new(stage, &shader.lighting, &shader.camera),
-            frame: (!options.ground).then(|| viewport.clone()),
+            frame: (!options.ground).then(|| viewport.corners()),
             samples,
-            depth: options.depth(),
-            brightest: if options.no_denoise { 1e18 } else { FIREFLY * samples.max(16) as f32 / options.gain() },
+            depth: options.depth() as u16,
+            brightest: if options.no_denoise { UNLIMITED } else { FIREFLY * samples.max(16) as f32 / options.gain() },
+            whitest: match stage.tone.curve {
+                _ if options.no_denoise => UNLIMITED,
+                ToneMap::Clip => 1.0 / options.gain(),
+                _ => 6.0 / options.gain(),
+            },
             blur: (samples as f32).sqrt().recip().max(0.5),
         }
     }
 
-    pub fn pixel(&self, caster: &mut Caster, [column, row]: [usize; 2]) -> Pixel {
+    /// Samples some pixels of a row, from a column on.
+    pub fn draw(&self, [left, row]: [usize; 2], pixels: &mut [Pixel]) {
         let renderer = self.stage.renderer;
-        let sampler = Sampler::new([column, row], self.samples, renderer.options.seed(), renderer.level);
-        let (mut sum, mut runs, mut taken) = (Pixel::default(), [[0.0f32; 2]; RUNS as usize], 0);
-        while taken < self.samples && (taken < PROBES.max(self.samples / 4) || sum.cover > 0.0) {
-            let draw = sampler.draw(taken, 0);
-            let place = [column as f64 + f64::from(draw.start[0]), row as f64 + f64::from(draw.start[1])];
-            let ray = self.eye.ray(place);
-            let floor = || {
-                self.sources.floor.as_ref().map_or(1.0, |floor| floor.seen(&self.eye, &ray, place, self.frame.as_ref()))
-            };
-            match caster.nearest(&ray) {
-                None => sum.backdrop += floor(),
-                Some(hit) => {
-                    let (light, behind) = self.follow(caster, (&sampler, taken, draw), ray, hit, &mut sum, floor);
-                    let run = &mut runs[(taken * RUNS / self.samples) as usize];
-                    *run = [run[0] + (light + behind).mean(), run[1] + 1.0];
-                    (sum.cover, sum.light, sum.behind) = (sum.cover + 1.0, sum.light + light, sum.behind + behind);
-                }
+        let mut wave = Wave::new(self, pixels.len());
+        for (index, column) in (left..left + pixels.len()).enumerate() {
+            if let Some(ray) = self.eye.aim(&mut wave.caster, [column, row]) {
+                let seen = self.floor(&ray, [column as f64 + 0.5, row as f64 + 0.5]);
+                wave.tallies[index].sums.backdrop = seen * self.samples as f32;
+                continue;
             }
-            taken += 1;
+            let first = Key::new([column, row], self.samples, renderer.options.seed());
+            for (sample, (key, [[x, y]])) in first.samples(self.samples, renderer.level).enumerate() {
+                let place = [column as f64 + f64::from(x), row as f64 + f64::from(y)];
+                wave.start(place, key.next(), index, sample * RUNS / self.samples as usize);
+            }
         }
-        let each = sum.cover.max(1.0).recip();
-        let mean = (sum.light + sum.behind).mean() * each;
-        let errors = runs.iter().filter(|run| run[1] > 0.0).map(|run| (run[0] / run[1] - mean).clamp(-1e6, 1e6));
+        wave.finish();
+        pixels.iter_mut().zip(&wave.tallies).for_each(|(pixel, tally)| *pixel = tally.mean(self.samples));
+    }
+
+    /// The most that a source may give to a path that runs into it.
+    #[inline(always)]
+    fn limit(&self, path: &Path) -> f32 {
+        if path.scattered && path.bounces > 1 { self.brightest } else { UNLIMITED }
+    }
+
+    /// The share of the background that the floor's shadow leaves along a camera's ray.
+    fn floor(&self, ray: &Ray, place: [f64; 2]) -> f32 {
+        self.sources.floor.as_ref().map_or(1.0, |floor| floor.seen(&self.eye, ray, place, self.frame))
+    }
+}
+
+/// The sums of a pixel's samples.
+#[derive(Clone, Default)]
+struct Tally {
+    sums: Pixel,
+    /// For each run, three times its brightness, and how many of its samples meet the model.
+    runs: [[f32; 2]; RUNS],
+}
+
+impl Tally {
+    fn mean(&self, samples: u32) -> Pixel {
+        let (sums, each) = (&self.sums, self.sums.cover.max(1.0).recip());
+        let mean = (sums.light + sums.behind).mean() * each;
+        let errors =
+            self.runs.iter().filter(|run| run[1] > 0.0).map(|run| (run[0] / (3.0 * run[1]) - mean).clamp(-1e6, 1e6));
         let (squares, count) = errors.fold((0.0, 0.0), |(sum, count), error| (sum + error * error, count + 1.0));
         Pixel {
-            cover: sum.cover / taken as f32,
-            backdrop: sum.backdrop / taken as f32,
-            light: sum.light * each,
-            behind: sum.behind * each,
+            cover: sums.cover / samples as f32,
+            backdrop: sums.backdrop / samples as f32,
+            light: sums.light * each,
+            glow: sums.glow * each,
+            behind: sums.behind * each,
             variance: if count > 1.0 { squares / (count * (count - 1.0)) } else { 1.0 },
-            albedo: sum.albedo * each,
-            normal: sum.normal * each,
-            point: sum.point * each,
-            nearness: sum.nearness * each,
+            albedo: sums.albedo * each,
+            normal: sums.normal * each,
+            point: sums.point * each,
+            nearness: sums.nearness * each,
         }
     }
 
-    /// The light along a ray that meets the model, and the share of the background that it sees through it. Adds what
-    /// it first meets to `guides`. `floor` gives the shadow straight ahead.
+    /// Adds a path's light, no brighter than a limit.
     #[inline(always)]
-    fn follow(
-        &self,
-        caster: &mut Caster,
-        (sampler, sample, mut draw): (&Sampler, u32, Draw),
-        mut ray: Ray,
-        mut hit: Hit,
-        guides: &mut Pixel,
-        floor: impl Fn() -> f32,
-    ) -> (Float3, Float3) {
-        let (stage, sources) = (self.stage, &self.sources);
-        let (mut light, mut behind, mut weight, mut how) = (Float3::zeros(), Float3::zeros(), WHITE, Scattering::SHARP);
-        let (mut bounces, mut layers, mut gone) = (0, 0, 0.0);
-        // Whether the background can still be seen, and the albedo, normal and point that guide the denoiser.
-        let (mut sees_through, mut guide, mut scattered) = (true, [WHITE; 3], false);
-        let limited = |light: Float3, scattered: bool| {
-            let (peak, limit) = (largest(light), if scattered { self.brightest } else { 1e18 });
-            if peak > limit { light * (limit / peak) } else { light }
-        };
-        loop {
-            gone += hit.distance;
-            let surface = Surface::met(stage, &ray, &hit, self.eye.width(gone) * self.blur);
-            if bounces + layers == 0 {
-                guides.nearness += self.eye.nearness(surface.point);
-                guide = [WHITE, surface.normal, surface.point];
-            }
-            light += limited(
-                weight.component_mul(&sources.glow(&ray, hit.distance, &surface, how)),
-                scattered && bounces > 1,
-            );
-            let is_last = bounces > self.depth;
-            match surface.sharp(&ray, &hit, draw.fate[0], draw.direction) {
-                Some((Sharp::Passed, next, _)) if layers < MAX_LAYERS as u32 => {
-                    (ray, how.gone, layers) = (next, how.gone + hit.distance, layers + 1);
-                }
-                Some((Sharp::Passed, ..)) => break,
-                _ if is_last => break,
-                Some((kind, next, tint)) => {
-                    sees_through &= matches!(kind, Sharp::Refracted) && sources.sky.panorama.is_none();
-                    (ray, how, weight, bounces) = (next, Scattering::SHARP, weight.component_mul(&tint), bounces + 1);
-                }
-                None => {
-                    if !scattered {
-                        guide = [weight.component_mul(&surface.color()), surface.normal, surface.point];
-                    }
-                    let rough = Rough::new(&surface, -ray.direction);
-                    let direct = sources.direct(stage, caster, &surface, draw.light, |towards| rough.evaluate(towards));
-                    light += limited(weight.component_mul(&direct), scattered);
-                    let Some((direction, reflected, density)) = rough.sample(draw.direction) else { break };
-                    weight.component_mul_assign(&reflected);
-                    let chance = (largest(weight) * PERSISTENCE).min(if bounces < LONG { 1.0 } else { 0.9 });
-                    if bounces >= ROULETTE && chance < 1.0 || chance <= 0.0 {
-                        if draw.fate[1] >= chance {
-                            break;
-                        }
-                        weight *= chance.recip();
-                    }
-                    (ray, how, bounces) = (surface.bounce(direction), Scattering { density, gone: 0.0 }, bounces + 1);
-                    (sees_through, scattered) = (false, true);
-                }
-            }
-            let next = caster.nearest(&ray);
-            let mut found = Float3::zeros();
-            if !sees_through {
-                found = sources.passed(&ray, next.map_or(f32::MAX, |hit| hit.distance), how);
-            }
-            match next {
-                Some(next) => hit = next,
-                None if !sees_through => found += sources.escaped(&ray, how),
-                None if bounces == 0 => behind = weight * floor(),
-                None => behind = weight * sources.shade(ray.origin, ray.direction),
-            }
-            light += limited(weight.component_mul(&found), scattered && bounces > 1);
-            if next.is_none() {
-                break;
-            }
-            draw = sampler.draw(sample, bounces + layers);
+    fn add(&mut self, path: &Path, light: Float3, limit: f32) {
+        let mut light = path.weight.component_mul(&light);
+        let sum = light.sum();
+        if !(0.0..=3.0 * limit).contains(&sum) {
+            // One overflow must not spoil a pixel and, through the denoiser, its neighbours.
+            light = if sum.is_finite() { light * (3.0 * limit / sum) } else { Float3::zeros() };
         }
-        (guides.albedo, guides.normal, guides.point) =
-            (guides.albedo + guide[0], guides.normal + guide[1], guides.point + guide[2]);
-        // One overflow must not spoil a pixel and, through the denoiser, its neighbours.
-        (if light.sum() < 1e20 { light } else { WHITE }, behind)
+        self.sums.light += light;
+        self.runs[usize::from(path.run) % RUNS][0] += light.sum();
+    }
+
+    /// Adds what guides the denoiser, once for each path.
+    #[inline(always)]
+    fn guide(&mut self, albedo: Float3, normal: Float3, point: Float3) {
+        let sums = &mut self.sums;
+        (sums.albedo, sums.normal, sums.point) = (sums.albedo + albedo, sums.normal + normal, sums.point + point);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Path {
+    ray: Ray,
+    weight: Float3,
+    how: Scattering,
+    key: Key,
+    /// How far it has come from the eye.
+    gone: f32,
+    /// What the floor's shadow leaves of the background straight ahead, for a path that may pass through the model.
+    floor: f32,
+    pixel: u16,
+    run: u16,
+    bounces: u16,
+    layers: u16,
+    /// Whether it still sees the background, and whether it has met a rough surface.
+    sees_through: bool,
+    scattered: bool,
+    /// Whether the denoiser has its guides from it.
+    guided: bool,
+}
+
+/// A path on a rough surface.
+struct Landed<'a> {
+    path: Path,
+    surface: Surface<'a>,
+    /// For a light, for the way on, and for whether it goes on.
+    pairs: [Pair; 3],
+}
+
+/// Paths on their way, which go round three lists.
+struct Wave<'a> {
+    tracer: &'a PathTracer<'a>,
+    caster: Caster<'a>,
+    tallies: Vec<Tally>,
+    met: Vec<(Path, Hit)>,
+    landed: Vec<Landed<'a>>,
+    leaving: Vec<Path>,
+    batch: Batch,
+    arrivals: Vec<Option<Arrival>>,
+}
+
+impl<'a> Wave<'a> {
+    fn new(tracer: &'a PathTracer<'a>, pixels: usize) -> Self {
+        let (met, landed, leaving, arrivals) = Default::default();
+        let (caster, tallies) = (Caster::new(&tracer.stage.scenery().world), vec![Tally::default(); pixels]);
+        Self { tracer, caster, tallies, met, landed, leaving, batch: Batch::new(), arrivals }
+    }
+
+    /// Starts a path through a place in the pixel that the beam is aimed at.
+    #[inline(always)]
+    fn start(&mut self, place: [f64; 2], key: Key, pixel: usize, run: usize) {
+        let (tracer, tally) = (self.tracer, &mut self.tallies[pixel]);
+        let ray = tracer.eye.ray(place);
+        let Some(hit) = self.caster.nearest_in_beam(&ray) else {
+            tally.sums.backdrop += tracer.floor(&ray, place);
+            return;
+        };
+        tally.sums.cover += 1.0;
+        tally.runs[run][1] += 1.0;
+        if tracer.stage.renderer.options.depth_cue {
+            tally.sums.nearness += tracer.eye.nearness(ray.origin + ray.direction * hit.distance);
+        }
+        let path = Path {
+            ray,
+            weight: WHITE,
+            how: Scattering::SHARP,
+            key,
+            gone: 0.0,
+            floor: if tracer.stage.translucent { tracer.floor(&ray, place) } else { 1.0 },
+            pixel: pixel as u16,
+            run: run as u16,
+            bounces: 0,
+            layers: 0,
+            sees_through: true,
+            scattered: false,
+            guided: false,
+        };
+        self.met.push((path, hit));
+        // Paths that live on stay for the next wave, which keeps the lanes full.
+        while self.met.len() >= WAVE {
+            self.advance();
+        }
+    }
+
+    fn finish(&mut self) {
+        while !self.met.is_empty() {
+            self.advance();
+        }
+    }
+
+    #[inline(never)]
+    fn advance(&mut self) {
+        self.meet();
+        self.scatter();
+        self.cast();
+    }
+
+    /// Finds the surfaces that the paths have met, and what each does with its path.
+    fn meet(&mut self) {
+        let PathTracer { stage, eye, sources, depth, blur, whitest, .. } = self.tracer;
+        for met in self.met.chunks(LANES) {
+            let keys = from_fn(|lane| met.get(lane).map_or(Key::default(), |own| own.0.key));
+            for ((path, hit), pairs) in met.iter().zip(draw::<3>(stage.renderer.level, keys)) {
+                let (ray, tally) = (&path.ray, &mut self.tallies[usize::from(path.pixel)]);
+                let mut path = Path { gone: path.gone + hit.distance, key: path.key.next(), ..*path };
+                let surface = Surface::met(stage, ray, hit, eye.width(path.gone) * blur);
+                if surface.look.emission != [0.0; 3] {
+                    let light = sources.glow(ray, hit, &surface, path.how);
+                    if path.bounces == 0 {
+                        tally.sums.glow += light.inf(&Float3::repeat(*whitest));
+                    } else {
+                        tally.add(&path, light, self.tracer.limit(&path));
+                    }
+                }
+                let sharp = surface.sharp(ray, hit, pairs[2][0], pairs[1]);
+                // What a clean mirror shows guides the denoiser. Of glass, the samples go too many ways for that.
+                if !path.guided && (sharp.is_none() || surface.look.refracts) {
+                    let albedo =
+                        if surface.look.refracts { WHITE } else { path.weight.component_mul(&surface.color()) };
+                    tally.guide(albedo, surface.normal, surface.point);
+                    path.guided = true;
+                }
+                match sharp {
+                    Some((Sharp::Passed, ray, _)) if usize::from(path.layers) < MAX_LAYERS => {
+                        let how = Scattering { gone: path.how.gone + hit.distance, ..path.how };
+                        self.leaving.push(Path { ray, how, layers: path.layers + 1, ..path });
+                    }
+                    Some((Sharp::Passed, ..)) => {}
+                    _ if path.bounces > *depth => {}
+                    Some((kind, ray, tint)) => {
+                        path.sees_through &= matches!(kind, Sharp::Refracted) && sources.sky.panorama.is_none();
+                        let weight = path.weight.component_mul(&tint);
+                        self.leaving.push(Path {
+                            ray,
+                            weight,
+                            how: Scattering::SHARP,
+                            bounces: path.bounces + 1,
+                            ..path
+                        });
+                    }
+                    None => self.landed.push(Landed { path, surface, pairs }),
+                }
+            }
+        }
+        self.met.clear();
+    }
+
+    /// Samples a light for each path on a rough surface, and draws its way on.
+    fn scatter(&mut self) {
+        let PathTracer { stage, sources, brightest, .. } = self.tracer;
+        for landed in self.landed.chunks(BATCH) {
+            self.arrivals.clear();
+            for eight in landed.chunks(LANES) {
+                let own = |lane: usize| &eight[lane.min(eight.len() - 1)];
+                let (points, pairs) = (from_fn(|lane| own(lane).surface.point), from_fn(|lane| own(lane).pairs[0]));
+                self.arrivals.extend(sources.sample::<LANES>(points, pairs));
+            }
+            for (at, (Landed { path, surface, pairs }, arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
+                let light = arrival.as_ref().map_or(surface.normal, |arrival| arrival.direction);
+                self.batch.put(at, surface, -path.ray.direction, light, pairs[1]);
+            }
+            self.batch.solve(stage.renderer.level, landed.len());
+            for (at, (Landed { path, surface, pairs }, arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
+                let [lit, (direction, share, density)] = self.batch.lobes(at);
+                if let Some(arrival) = arrival {
+                    let light = arrival.reflected(stage, &mut self.caster, surface, lit.1, lit.2);
+                    self.tallies[usize::from(path.pixel)].add(
+                        path,
+                        light,
+                        if path.scattered { *brightest } else { UNLIMITED },
+                    );
+                }
+                let weight = path.weight.component_mul(&share) * density.max(1e-20).recip();
+                let most = if path.bounces < LONG { 1.0 } else { 0.9 };
+                let chance = (largest(weight) * if path.bounces < ROULETTE { 1e3 } else { PERSISTENCE }).min(most);
+                if pairs[2][1] < chance {
+                    self.leaving.push(Path {
+                        ray: surface.bounce(direction),
+                        weight: weight * chance.recip(),
+                        how: Scattering { density, gone: 0.0 },
+                        bounces: path.bounces + 1,
+                        sees_through: false,
+                        scattered: true,
+                        ..*path
+                    });
+                }
+            }
+        }
+        self.landed.clear();
+    }
+
+    /// Casts the rays of the paths that go on, and adds the light of those that leave the scene.
+    fn cast(&mut self) {
+        let (sources, mut escaping) = (&self.tracer.sources, Vec::with_capacity(self.leaving.len()));
+        for path in &self.leaving {
+            let (ray, tally) = (&path.ray, &mut self.tallies[usize::from(path.pixel)]);
+            let (hit, limit) = (self.caster.nearest(ray), self.tracer.limit(path));
+            if !path.sees_through && sources.has_areas {
+                tally.add(path, sources.passed(ray, hit.map_or(f32::MAX, |hit| hit.distance), path.how), limit);
+            }
+            if let Some(hit) = hit {
+                self.met.push((*path, hit));
+                continue;
+            }
+            if !path.guided {
+                tally.guide(WHITE, -ray.direction, ray.origin);
+            }
+            if path.sees_through {
+                let behind =
+                    path.weight * if path.bounces == 0 { path.floor } else { sources.shade(ray.origin, ray.direction) };
+                tally.sums.behind += behind;
+                tally.runs[usize::from(path.run)][0] += behind.sum();
+            } else {
+                escaping.push(path);
+            }
+        }
+        for eight in escaping.chunks(LANES) {
+            let rays = from_fn(|lane| eight[lane.min(eight.len() - 1)]);
+            for (path, light) in
+                eight.iter().zip(sources.escaped::<LANES>(rays.map(|path: &Path| (&path.ray, path.how))))
+            {
+                self.tallies[usize::from(path.pixel)].add(path, light, self.tracer.limit(path));
+            }
+        }
+        self.leaving.clear();
     }
 }

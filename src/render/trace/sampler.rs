@@ -4,63 +4,83 @@
 //! along a Z curve (Ahmed and Wonka, 2020), so the errors of neighbours cancel, which the eye and the denoiser favour.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8, i32x8, u32x4, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, i32x8, u32x8};
 
+use crate::render::lanes::LANES;
 use crate::render::rays::Float3;
 
 /// A point of the unit square, without its upper sides.
 pub type Pair = [f32; 2];
 
-/// The pairs for one step of a path.
-pub struct Draw {
-    pub light: Pair,
-    pub direction: Pair,
-    /// What a surface does with the ray, and whether the path goes on.
-    pub fate: Pair,
-    /// Where a path starts.
-    pub start: Pair,
-}
-
-/// The samples of one pixel or patch.
-#[derive(Clone, Copy)]
-pub struct Sampler {
-    first: u32,
+/// Which numbers one step of one sample gets.
+#[derive(Clone, Copy, Default)]
+pub struct Key {
+    index: u32,
     seed: u32,
-    level: Level,
 }
 
-impl Sampler {
-    /// For `count` samples, which is 2²⁰ at most.
-    pub fn new([x, y]: [usize; 2], count: u32, seed: u32, level: Level) -> Self {
+impl Key {
+    /// The first key of the first of `count` samples at a place, which are 2²⁰ at most.
+    pub fn new([x, y]: [usize; 2], count: u32, seed: u32) -> Self {
         let spaced = |bits: usize| (0..6).fold(0, |sum, bit| sum | (bits as u32 >> bit & 1) << (2 * bit));
         let tile = ((x >> 6) as u32).wrapping_mul(0x8da6_b343) ^ ((y >> 6) as u32).wrapping_mul(0xd816_3841);
-        let first = (spaced(x) | spaced(y) << 1) * count.next_power_of_two();
-        Self { first, seed: tile ^ seed.wrapping_mul(0xcb1a_b31f), level }
+        let index = (spaced(x) | spaced(y) << 1) * count.next_power_of_two();
+        Self { index, seed: tile ^ seed.wrapping_mul(0xcb1a_b31f) }
     }
 
-    pub fn draw(&self, sample: u32, step: u32) -> Draw {
-        let [a, b, c, d, e, f, g, h] = dispatch!(self.level, simd => self.pairs(simd, self.first + sample, step));
-        Draw { light: [a, e], direction: [b, f], fate: [c, g], start: [d, h] }
+    /// That of the next step. A step takes four pairs at most.
+    pub fn next(self) -> Self {
+        Self { seed: self.seed.wrapping_add(4), ..self }
     }
 
-    /// Four x and then four y.
-    #[inline(always)]
-    fn pairs<S: Simd>(&self, simd: S, index: u32, step: u32) -> [f32; 8] {
-        let mut seeds = u32x8::simd_from(simd, [1, 2, 3, 4, 5, 6, 7, 8]) + self.seed.wrapping_add(step << 3);
-        seeds = (seeds ^ (seeds >> 16)) * 0x21f0_aaad;
-        seeds = (seeds ^ (seeds >> 15)) * 0x735a_2d97;
-        seeds ^= seeds >> 15;
-        // Both numbers of a pair take the same place in the sequence.
-        let shuffles: u32x4<S> = seeds.split().0 * 0x9e37_79b1;
-        let places = scrambled(u32x8::splat(simd, index.reverse_bits()), shuffles.combine(shuffles));
-        // The second coordinate is the product with Pascal's triangle modulo 2.
-        let (x, mut y) = places.split();
-        for (shift, mask) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff), (16, 0xffff)] {
-            y ^= (y >> shift) & mask;
+    /// The key and pairs of each of `count` samples from this one on.
+    pub fn samples<const N: usize>(self, count: u32, level: Level) -> impl Iterator<Item = (Self, [Pair; N])> {
+        let eight = move |first: u32| {
+            let keys = std::array::from_fn(|lane| Self { index: self.index + first + lane as u32, ..self });
+            keys.into_iter().zip(draw(level, keys))
+        };
+        (0..count).step_by(LANES).flat_map(eight).take(count as usize)
+    }
+}
+
+/// So many pairs for each of eight keys.
+pub fn draw<const N: usize>(level: Level, keys: [Key; LANES]) -> [[Pair; N]; LANES] {
+    let mut pairs = [[[0.0; 2]; N]; LANES];
+    dispatch!(level, simd => {
+        let index = u32x8::from_fn(simd, |lane| keys[lane].index).reverse_bits();
+        let seed = u32x8::from_fn(simd, |lane| keys[lane].seed);
+        for number in 0..N {
+            let [x, y] = pair(index, seed + number as u32);
+            for (lane, own) in pairs.iter_mut().enumerate() {
+                own[number] = [x[lane], y[lane]];
+            }
         }
-        let whole: i32x8<S> = (scrambled(x.combine(y), seeds) >> 8).bitcast();
-        *(whole.to_float::<f32x8<S>>() * (1.0 / (1 << 24) as f32))
+    });
+    pairs
+}
+
+/// The point at a place of the sequence, whose bits are given backwards.
+#[inline(always)]
+fn pair<S: Simd>(index: u32x8<S>, seed: u32x8<S>) -> [f32x8<S>; 2] {
+    let shuffle = hashed(hashed(seed + 1));
+    let x = scrambled(index, shuffle);
+    // The second coordinate is the product with Pascal's triangle modulo 2.
+    let mut y = x;
+    for (shift, mask) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff), (16, 0xffff)] {
+        y ^= (y >> shift) & mask;
     }
+    [fraction(scrambled(x, hashed(shuffle))), fraction(scrambled(y, hashed(!shuffle)))]
+}
+
+#[inline(always)]
+fn hashed<S: Simd>(bits: u32x8<S>) -> u32x8<S> {
+    let bits = (bits ^ (bits >> 16)) * 0x21f0_aaad;
+    bits ^ (bits >> 15)
+}
+
+#[inline(always)]
+fn fraction<S: Simd>(bits: u32x8<S>) -> f32x8<S> {
+    (bits >> 8).bitcast::<i32x8<S>>().to_float::<f32x8<S>>() * (1.0 / (1 << 24) as f32)
 }
 
 /// Owen's scrambling of a number whose bits are given backwards: each is flipped by a hash of those before it.
@@ -77,12 +97,28 @@ fn scrambled<S: Simd>(mut bits: u32x8<S>, seed: u32x8<S>) -> u32x8<S> {
 pub const BELOW_ONE: f32 = 1.0 - f32::EPSILON / 2.0;
 
 /// Picks an entry of a list of running sums, and stretches the number that picked it back to a whole one.
-#[inline]
+#[inline(always)]
 pub fn pick(sums: &[f32], number: f32) -> (usize, f32) {
-    let place = number * sums[sums.len() - 1];
-    let index = sums.partition_point(|&sum| sum <= place).min(sums.len() - 1);
-    let before = if index > 0 { sums[index - 1] } else { 0.0 };
-    (index, ((place - before) / (sums[index] - before)).min(BELOW_ONE))
+    pick_each([sums], [number])[0]
+}
+
+/// The same for several lists of one length. The searches go in step, so that each fills the others' waiting.
+#[inline(always)]
+pub fn pick_each<const N: usize>(lists: [&[f32]; N], numbers: [f32; N]) -> [(usize, f32); N] {
+    let (mut picks, mut span) = ([(0, 0.0); N], lists[0].len());
+    (0..N).for_each(|lane| picks[lane].1 = numbers[lane] * lists[lane][span - 1]);
+    while span > 1 {
+        let half = span / 2;
+        for (sums, (index, place)) in lists.iter().zip(&mut picks) {
+            *index += half * usize::from(sums[*index + half - 1] <= *place);
+        }
+        span -= half;
+    }
+    for (sums, (index, place)) in lists.iter().zip(&mut picks) {
+        let before = if *index > 0 { sums[*index - 1] } else { 0.0 };
+        *place = ((*place - before) / (sums[*index] - before)).min(BELOW_ONE);
+    }
+    picks
 }
 
 /// The running sums of some weights.
@@ -95,7 +131,7 @@ pub fn running_sums(weights: impl IntoIterator<Item = f32>) -> Vec<f32> {
 }
 
 /// The cosine and sine of so many turns, from 0 to 1.
-#[inline]
+#[inline(always)]
 pub fn circle(turns: f32) -> [f32; 2] {
     // Half of the angle from the far side of the circle is small enough for a short series.
     let x = (turns - 0.5) * std::f32::consts::PI;
@@ -103,34 +139,28 @@ pub fn circle(turns: f32) -> [f32; 2] {
     let sin =
         x * (1.0 + square * (-0.166_666_57 + square * (8.333_025e-3 + square * (-1.980_742e-4 + square * 2.601_9e-6))));
     let cos =
-        1.0 + square * (-0.499_999_32 + square * (0.041_663_99 + square * (-1.385_592_7e-3 + square * 2.319_44e-5)));
+        1.0 + square * (-0.499_999_32 + square * (0.041_663_99 + square * (-1.385_593e-3 + square * 2.319_44e-5)));
     [sin * sin - cos * cos, -2.0 * sin * cos]
 }
 
 /// The unit vector at a height, so many turns round z.
-#[inline]
+#[inline(always)]
 pub fn on_sphere(z: f32, turns: f32) -> Float3 {
     let ([cos, sin], radius) = (circle(turns), (1.0 - z * z).max(0.0).sqrt());
     Float3::new(radius * cos, radius * sin, z)
 }
 
 /// A direction above the xy plane, with the density z / π.
-#[inline]
+#[inline(always)]
 pub fn cosine_weighted([x, y]: Pair) -> Float3 {
     on_sphere((1.0 - x).sqrt(), y)
 }
 
 /// The shares of a triangle's corners in a point that is anywhere on it.
-#[inline]
+#[inline(always)]
 pub fn in_triangle([x, y]: Pair) -> [f32; 3] {
     let root = x.sqrt();
     [1.0 - root, root * (1.0 - y), root * y]
-}
-
-/// The direction of a vector; zero stays zero.
-#[inline(always)]
-pub fn unit(vector: Float3) -> Float3 {
-    vector * (1.0 / (vector.dot(&vector) + 1e-36).sqrt())
 }
 
 /// Three axes, of which the last is given (Duff and others, 2017).
@@ -138,7 +168,7 @@ pub fn unit(vector: Float3) -> Float3 {
 pub struct Axes([Float3; 3]);
 
 impl Axes {
-    #[inline]
+    #[inline(always)]
     pub fn round(z: Float3) -> Self {
         let sign = if z.z < 0.0 { -1.0 } else { 1.0 };
         let a = -1.0 / (sign + z.z);
@@ -150,12 +180,12 @@ impl Axes {
         ])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local(&self, vector: Float3) -> Float3 {
         Float3::new(self.0[0].dot(&vector), self.0[1].dot(&vector), self.0[2].dot(&vector))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn global(&self, vector: Float3) -> Float3 {
         self.0[0] * vector.x + self.0[1] * vector.y + self.0[2] * vector.z
     }
@@ -167,12 +197,12 @@ mod tests {
 
     #[test]
     fn every_pair_puts_one_sample_in_each_cell_of_any_shape() {
-        for (place, step) in [([0, 0], 0), ([77, 1003], 1), ([32_767, 5], 300)] {
-            let sampler = Sampler::new(place, 64, 9, Level::new());
-            let draws: Vec<Draw> = (0..64).map(|sample| sampler.draw(sample, step)).collect();
+        for (place, steps) in [([0, 0], 0), ([77, 1003], 1), ([32_767, 5], 300)] {
+            let key = (0..steps).fold(Key::new(place, 64, 9), |key, _| key.next());
+            let draws: Vec<[Pair; 4]> = key.samples(64, Level::new()).map(|sample| sample.1).collect();
             for (which, columns) in (0..4).flat_map(|which| (0..=6).map(move |power| (which, 1 << power))) {
                 let cells = draws.iter().fold(0u64, |cells, draw| {
-                    let [x, y] = [draw.light, draw.direction, draw.fate, draw.start][which];
+                    let [x, y] = draw[which];
                     cells | 1 << ((y * (64 / columns) as f32) as u32 * columns + (x * columns as f32) as u32)
                 });
                 assert_eq!(cells, u64::MAX, "pair {which} in {columns} columns");

@@ -7,9 +7,12 @@
 use std::f32::consts::{FRAC_1_PI, PI};
 use std::sync::LazyLock;
 
-use super::sampler::{Axes, BELOW_ONE, Pair, cosine_weighted, on_sphere, unit};
+use fearless_simd::{Level, dispatch};
+
+use super::sampler::{Axes, BELOW_ONE, Pair, cosine_weighted, on_sphere};
 use super::surface::{Surface, WHITE};
-use crate::render::rays::{Float3, Hit, Ray};
+use crate::render::lanes::LANES;
+use crate::render::rays::{Float3, Hit, Ray, unit};
 
 /// The least width of the facets' slopes, which keeps their density finite.
 const SHARPEST: f32 = 2e-3;
@@ -17,7 +20,7 @@ const SHARPEST: f32 = 2e-3;
 const STEPS: usize = 16;
 
 /// The direction in which a mirror sends a ray.
-#[inline]
+#[inline(always)]
 pub fn reflected(direction: Float3, normal: Float3) -> Float3 {
     unit(direction - normal * (2.0 * normal.dot(&direction)))
 }
@@ -51,7 +54,7 @@ impl Surface<'_> {
     }
 
     /// Picks a ray's fate by a number, and gives the ray that goes on with its tint. `None` for the rough surface.
-    #[inline]
+    #[inline(always)]
     pub fn sharp(&self, ray: &Ray, hit: &Hit, fate: f32, pair: Pair) -> Option<(Sharp, Ray, Float3)> {
         let look = self.look;
         let rough = (1.0 - look.mirror) * self.opacity;
@@ -83,10 +86,100 @@ impl Surface<'_> {
     }
 }
 
-/// The rough surface, as seen from one direction.
-pub struct Rough {
-    axes: Axes,
-    /// Towards the viewer, along the axes.
+/// How many rough surfaces are worked out together.
+pub const BATCH: usize = 64;
+type Plane = [f32; BATCH];
+
+/// Rough surfaces, a plane for each number, so that the compiler can work on eight at once.
+pub struct Batch {
+    normal: [Plane; 3],
+    view: [Plane; 3],
+    color: [Plane; 3],
+    coat: [Plane; 3],
+    /// How much is metal, the index of refraction, and the roughness.
+    finish: [Plane; 3],
+    reflectance: [Plane; 2],
+    pair: [Plane; 2],
+    /// The direction of a light, and one that is drawn for the path to go on in.
+    directions: [[Plane; 3]; 2],
+    /// For each of those, the share that is sent to the viewer times the cosine, and the density of drawing it.
+    shares: [[Plane; 3]; 2],
+    densities: [Plane; 2],
+}
+
+#[inline(always)]
+fn get<const N: usize>(planes: &[Plane; N], at: usize) -> [f32; N] {
+    let mut values = [0.0; N];
+    for index in 0..N {
+        values[index] = planes[index][at];
+    }
+    values
+}
+
+#[inline(always)]
+fn set<const N: usize>(planes: &mut [Plane; N], at: usize, values: [f32; N]) {
+    for index in 0..N {
+        planes[index][at] = values[index];
+    }
+}
+
+/// A direction, the share of the light from there that a surface sends to the viewer times the cosine, and the density
+/// with which it is drawn.
+pub type Lobe = (Float3, Float3, f32);
+
+impl Batch {
+    pub fn new() -> Self {
+        let ([normal, view, color, coat, finish], [reflectance, pair, densities]) =
+            ([[[0.0; BATCH]; 3]; 5], [[[0.0; BATCH]; 2]; 3]);
+        let [directions, shares] = [[normal; 2]; 2];
+        Self { normal, view, color, coat, finish, reflectance, pair, directions, shares, densities }
+    }
+
+    /// Sets one surface, with the directions of its viewer and of a light, and numbers for the way on.
+    #[inline]
+    pub fn put(&mut self, at: usize, surface: &Surface, view: Float3, light: Float3, pair: Pair) {
+        let (look, normal) = (surface.look, surface.normal_towards(view));
+        let is_matte = look.metal == 0.0 && look.coat == [0.0; 3];
+        set(&mut self.normal, at, normal.into());
+        set(&mut self.view, at, view.into());
+        set(&mut self.color, at, surface.color().into());
+        set(&mut self.coat, at, look.coat);
+        set(&mut self.finish, at, [look.metal, look.ior, look.roughness]);
+        set(
+            &mut self.reflectance,
+            at,
+            if is_matte { [1.0, 0.0] } else { reflectance(look.roughness, normal.dot(&view)) },
+        );
+        set(&mut self.pair, at, pair);
+        set(&mut self.directions[0], at, light.into());
+    }
+
+    /// Works out the first `count`. Nothing in the loop may branch or call, or it is not turned into vector code.
+    pub fn solve(&mut self, level: Level, count: usize) {
+        dispatch!(level, _ => for at in 0..count.next_multiple_of(LANES).min(BATCH) {
+            let axes = Axes::round(get(&self.normal, at).into());
+            let rough = Rough::new(self, at, axes.local(get(&self.view, at).into()));
+            let (lit, onwards) = (axes.local(get(&self.directions[0], at).into()), rough.sample(get(&self.pair, at)));
+            let (first, second) = (rough.value(lit), rough.value(onwards));
+            set(&mut self.directions[1], at, axes.global(onwards).into());
+            set(&mut self.shares[0], at, first.0.into());
+            set(&mut self.shares[1], at, second.0.into());
+            set(&mut self.densities, at, [first.1, second.1]);
+        });
+    }
+
+    /// Towards the light, and onwards.
+    #[inline]
+    pub fn lobes(&self, at: usize) -> [Lobe; 2] {
+        let lobe = |which: usize| {
+            (get(&self.directions[which], at).into(), get(&self.shares[which], at).into(), self.densities[which][at])
+        };
+        [lobe(0), lobe(1)]
+    }
+}
+
+/// A rough surface with its normal along z, as seen from one direction.
+struct Rough {
     view: Float3,
     matte: Float3,
     /// What facets reflect head-on and at a grazing angle.
@@ -97,60 +190,42 @@ pub struct Rough {
 }
 
 impl Rough {
-    #[inline]
-    pub fn new(surface: &Surface, view: Float3) -> Self {
-        let (look, color, axes) = (surface.look, surface.color(), Axes::round(surface.normal_towards(view)));
-        let (view, width) = (axes.local(view), width(look.roughness));
-        let coat = Float3::from(look.coat) * (1.0 - look.metal);
-        if look.metal == 0.0 && look.coat == [0.0; 3] {
-            return Self { axes, view, matte: color, gloss: [Float3::zeros(); 2], width, glossy: 0.0 };
-        }
-        let [head_on, grazing] = reflectance(look.roughness, view.z);
-        let sheen = ((look.ior - 1.0) / (look.ior + 1.0)) * ((look.ior - 1.0) / (look.ior + 1.0));
-        let matte = color.component_mul(&(WHITE * (1.0 - look.metal) - coat * (sheen * head_on + grazing)));
+    #[inline(always)]
+    fn new(batch: &Batch, at: usize, view: Float3) -> Self {
+        let ([metal, ior, roughness], [head_on, grazing]) = (get(&batch.finish, at), get(&batch.reflectance, at));
+        let (color, coat) = (Float3::from(get(&batch.color, at)), Float3::from(get(&batch.coat, at)) * (1.0 - metal));
+        let sheen = ((ior - 1.0) / (ior + 1.0)) * ((ior - 1.0) / (ior + 1.0));
+        let matte = color.component_mul(&(WHITE * (1.0 - metal) - coat * (sheen * head_on + grazing)));
         // Metal gets back what bounces between its facets (Turquin, 2019).
-        let metal = (WHITE + color * (1.0 / (head_on + grazing) - 1.0)) * look.metal;
-        let gloss = [coat * sheen + metal.component_mul(&color), coat + metal];
-        let shine = (gloss[0] * head_on + gloss[1] * grazing).sum();
-        Self { axes, view, matte, gloss, width, glossy: shine / (shine + matte.sum() + 1e-12) }
-    }
-
-    /// What it sends to the viewer of light from a direction, with the cosine, and the density of sampling that.
-    #[inline]
-    pub fn evaluate(&self, direction: Float3) -> (Float3, f32) {
-        self.value(self.axes.local(direction))
+        let bare = (WHITE + color * (1.0 / (head_on + grazing) - 1.0)) * metal;
+        let gloss = [coat * sheen + bare.component_mul(&color), coat + bare];
+        let shine = (gloss[0] * head_on + gloss[1] * grazing).dot(&WHITE);
+        Self { view, matte, gloss, width: width(roughness), glossy: shine / (shine + matte.dot(&WHITE) + 1e-12) }
     }
 
     #[inline(always)]
     fn value(&self, light: Float3) -> (Float3, f32) {
-        if light.z <= 0.0 {
-            return (Float3::zeros(), 0.0);
-        }
-        let cosine = light.z * FRAC_1_PI;
-        if self.glossy == 0.0 {
-            return (self.matte * cosine, cosine);
-        }
+        let (above, height) = if light.z > 0.0 { (1.0, light.z) } else { (0.0, 1.0) };
         let (facet, squared) = (unit(light + self.view), self.width * self.width);
-        let spread = facet.x * facet.x + facet.y * facet.y + facet.z * facet.z * squared;
-        let (seen, unhidden) = masking(self.view.z, light.z, squared);
-        let density = squared * seen / (PI * spread * spread);
-        let fresnel = self.gloss[0].lerp(&self.gloss[1], schlick(facet.dot(&light)));
+        let spread = facet.x * facet.x + facet.y * facet.y + facet.z * facet.z * squared + 1e-12;
+        let (seen, unhidden) = masking(self.view.z, height, squared);
+        let (cosine, density) = (above * height * FRAC_1_PI, above * squared * seen / (PI * spread * spread));
+        let fresnel = self.gloss[0] + (self.gloss[1] - self.gloss[0]) * schlick(facet.dot(&light));
         (self.matte * cosine + fresnel * (density * unhidden), cosine + (density - cosine) * self.glossy)
     }
 
-    /// A direction for the path to go on in, its weight and its density.
-    #[inline]
-    pub fn sample(&self, [x, y]: Pair) -> Option<(Float3, Float3, f32)> {
-        let light = if x < self.glossy {
-            reflected(-self.view, visible_facet(self.view, self.width, [x / self.glossy, y]))
-        } else {
-            cosine_weighted([((x - self.glossy) / (1.0 - self.glossy)).min(BELOW_ONE), y])
-        };
-        let (value, density) = self.value(light);
-        (density > 0.0).then(|| (self.axes.global(light), value * density.recip(), density))
+    #[inline(always)]
+    fn sample(&self, [x, y]: Pair) -> Float3 {
+        let is_glossy = x < self.glossy;
+        let (start, span) = if is_glossy { (0.0, self.glossy) } else { (self.glossy, 1.0 - self.glossy) };
+        let pair = [((x - start) / span).min(BELOW_ONE), y];
+        let share = if is_glossy { 1.0 } else { 0.0 };
+        reflected(-self.view, visible_facet(self.view, self.width, pair)) * share
+            + cosine_weighted(pair) * (1.0 - share)
     }
 }
 
+#[inline(always)]
 fn width(roughness: f32) -> f32 {
     (roughness * roughness).max(SHARPEST)
 }
@@ -171,7 +246,7 @@ fn masking(view: f32, light: f32, squared_width: f32) -> (f32, f32) {
 }
 
 /// The normal of a facet that is seen from a direction (Dupuy and Benyoub, 2023).
-#[inline]
+#[inline(always)]
 fn visible_facet(view: Float3, width: f32, [x, y]: Pair) -> Float3 {
     let stretch = Float3::new(width, width, 1.0);
     let view = unit(view.component_mul(&stretch));
@@ -179,7 +254,7 @@ fn visible_facet(view: Float3, width: f32, [x, y]: Pair) -> Float3 {
 }
 
 /// The light that facets send back at one bounce, as factors of what they reflect head-on and at a grazing angle.
-#[inline]
+#[inline(always)]
 fn reflectance(roughness: f32, cosine: f32) -> [f32; 2] {
     // The columns go by the root of the cosine, since most happens near the horizon.
     static TABLE: LazyLock<[[[f32; 2]; STEPS + 1]; STEPS + 1]> = LazyLock::new(|| {

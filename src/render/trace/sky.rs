@@ -3,12 +3,13 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use image::Rgb32FImage;
 
-use super::sampler::{Axes, Pair, circle, on_sphere, pick, running_sums};
+use super::sampler::{Axes, Pair, circle, on_sphere, pick_each, running_sums};
 use super::surface::WHITE;
-use crate::render::lanes::Triple;
+use crate::render::lanes::{LANES, Triple};
 use crate::render::lighting::Lighting;
 use crate::render::rays::Float3;
 use crate::render::shader::panorama_place;
@@ -17,11 +18,11 @@ use crate::scene::{Camera, Texture};
 
 /// For the studio's key, fill and rim lights: the sine of the angle from the middle of each softbox to its edge, and
 /// the share that it gets of the light's strength. The dome gives the rest.
-const SOFTBOXES: [(f32, f32); 3] = [(0.36, 0.8), (0.55, 0.8), (0.5, 0.8)];
+const SOFTBOXES: [(f32, f32); 3] = [(0.36, 0.98), (0.55, 0.65), (0.5, 0.8)];
 /// The light of the studio's dome from below, from the horizon and from above.
-const DOME: [f32; 3] = [0.42, 0.14, 0.36];
+const DOME: [f32; 3] = [0.45, 0.16, 0.42];
 /// The most cells along the table by which an image is sampled.
-const MOST_CELLS: u32 = 1024;
+const MOST_CELLS: u32 = 512;
 
 /// A round light far away, which fades towards its edge.
 #[derive(Clone, Copy)]
@@ -69,14 +70,16 @@ impl Panorama {
         let image = texture.radiance();
         let (width, height) = image.dimensions();
         let cells = [width.clamp(16, MOST_CELLS), height.clamp(8, MOST_CELLS / 2)].map(|count| count as usize);
+        // Texels are blended, so each lights the cells beside its own too.
         let texels = |cell: usize, axis: usize| {
             let count = [width, height][axis] as usize;
-            (cell * count / cells[axis]) as u32..((cell + 1) * count).div_ceil(cells[axis]) as u32
+            (cell * count / cells[axis]) as u32..((cell + 1) * count).div_ceil(cells[axis]) as u32 + 2
         };
         let brightness = |index: usize| {
             let (columns, rows) = (texels(index % cells[0], 0), texels(index / cells[0], 1));
             let count = (3 * columns.len() * rows.len()) as f32;
-            rows.flat_map(|y| columns.clone().map(move |x| (x, y))).flat_map(|at| image[at].0).sum::<f32>() / count
+            let row = |y: u32| columns.clone().map(move |x| ((x + width - 1) % width, y.clamp(1, height) - 1));
+            rows.flat_map(row).flat_map(|at| image[at].0).sum::<f32>() / count
         };
         let values: Vec<f32> = (0..cells[0] * cells[1]).map(brightness).collect();
         let share = |row: usize| circle((row as f32 + 0.5) / cells[1] as f32 / 2.0)[1] * PI / 2.0 / values.len() as f32;
@@ -91,36 +94,66 @@ impl Panorama {
         Self { image, cells, columns, rows, strength, level }
     }
 
-    /// The light from a direction, and the density of sampling it.
-    pub fn look_up(&self, direction: Float3) -> (Float3, f32) {
-        let [x, y] = dispatch!(self.level, simd => {
-            let [u, v] = panorama_place(Triple::splat(simd, direction.into()));
-            [u[0], 1.0 - v[0]]
+    /// For up to eight directions, the light from there and the density of sampling it.
+    #[inline]
+    pub fn look_up<const N: usize>(&self, directions: [Float3; N]) -> [(Float3, f32); N] {
+        let mut planes = [[0.0; LANES]; 3];
+        (0..N).for_each(|lane| (0..3).for_each(|axis| planes[axis][lane] = directions[lane][axis]));
+        let [across, up, radii] = dispatch!(self.level, simd => {
+            let ray = Triple::load(simd, &planes, 0);
+            let [u, v] = panorama_place(ray);
+            [*u, *v, *(ray.0 * ray.0 + ray.1 * ray.1).sqrt()]
         });
-        let (width, height) = self.image.dimensions();
-        let (across, down) = (x * width as f32 + 0.5, (y * height as f32 - 0.5).max(0.0));
-        let (right, top) = (across as u32, (down as u32).min(height - 1));
-        let row = |y: u32| {
-            let texel = |x: u32| Float3::from(self.image[(x % width, y)].0);
-            texel(right + width - 1).lerp(&texel(right), across - right as f32)
-        };
-        let radiance = row(top).lerp(&row((top + 1).min(height - 1)), down - top as f32);
-
-        let [column, row] =
-            [(x, 0), (y, 1)].map(|(at, axis)| ((at * self.cells[axis] as f32) as usize).min(self.cells[axis] - 1));
-        let sums = &self.columns[row * self.cells[0]..];
-        let weight = sums[column] - if column > 0 { sums[column - 1] } else { 0.0 };
-        let band = (direction.x * direction.x + direction.y * direction.y).sqrt().max(1e-6);
-        (radiance, weight * self.columns.len() as f32 / (self.strength.max(1e-20) * PI * PI * band))
+        std::array::from_fn(|lane| {
+            let place = [across[lane], 1.0 - up[lane]];
+            let cell =
+                |axis: usize| ((place[axis] * self.cells[axis] as f32) as u32 as usize).min(self.cells[axis] - 1);
+            (self.radiance(place), self.density([cell(0), cell(1)], radii[lane]))
+        })
     }
 
-    /// A direction towards its bright parts, of which there must be some.
-    pub fn sample(&self, [x, y]: Pair) -> Float3 {
-        let (row, down) = pick(&self.rows, y);
-        let (column, across) = pick(&self.columns[row * self.cells[0]..][..self.cells[0]], x);
-        let [height, radius] = circle((row as f32 + down) / self.cells[1] as f32 / 2.0);
-        let [cos, sin] = circle((column as f32 + across) / self.cells[0] as f32);
-        Float3::new(-sin * radius, -cos * radius, height)
+    /// Directions towards its bright parts, of which there must be some, each with its light and density.
+    #[inline]
+    pub fn sample<const N: usize>(&self, pairs: [Pair; N]) -> [(Float3, Float3, f32); N] {
+        let rows = pick_each([&self.rows[..]; N], std::array::from_fn(|lane| pairs[lane][1]));
+        let lists = std::array::from_fn(|lane| &self.columns[rows[lane].0 * self.cells[0]..][..self.cells[0]]);
+        let columns: [_; N] = pick_each(lists, std::array::from_fn(|lane| pairs[lane][0]));
+        std::array::from_fn(|lane| {
+            let ((column, across), (row, down)) = (columns[lane], rows[lane]);
+            let place = [
+                (column as u32 as f32 + across) / self.cells[0] as f32,
+                (row as u32 as f32 + down) / self.cells[1] as f32,
+            ];
+            let ([cos, sin], [height, radius]) = (circle(place[0]), circle(place[1] / 2.0));
+            (
+                Float3::new(-sin * radius, -cos * radius, height),
+                self.radiance(place),
+                self.density([column, row], radius),
+            )
+        })
+    }
+
+    /// At shares of its width and height, from the top left.
+    #[inline(always)]
+    fn radiance(&self, [x, y]: [f32; 2]) -> Float3 {
+        let ((width, height), texels) = (self.image.dimensions(), self.image.as_chunks::<3>().0);
+        let (across, down) = (x * width as f32 + 0.5, (y * height as f32 - 0.5).max(0.0));
+        let (right, top) = ((across as u32).min(width), (down as u32).min(height - 1));
+        let columns = if right == 0 || right == width { [width - 1, 0] } else { [right - 1, right] };
+        let mix = |a: Float3, b: Float3, share: f32| a + (b - a) * share;
+        let row = |y: u32| {
+            let texel = |x: u32| Float3::from(texels[(y * width + x) as usize]);
+            mix(texel(columns[0]), texel(columns[1]), across - right as f32)
+        };
+        mix(row(top), row((top + 1).min(height - 1)), down - top as f32)
+    }
+
+    /// Of samples in a cell, at a distance from the upright axis.
+    #[inline(always)]
+    fn density(&self, [column, row]: [usize; 2], radius: f32) -> f32 {
+        let at = row * self.cells[0] + column;
+        let weight = self.columns[at] - if column > 0 { self.columns[at - 1] } else { 0.0 };
+        weight * self.columns.len() as u32 as f32 / (PI * PI * self.strength * radius + 1e-30)
     }
 }
 
@@ -164,6 +197,6 @@ impl Sky {
     /// What a mirror shows: the image if there is one, and else the studio.
     pub fn mirrored(&self, direction: Float3) -> Option<Float3> {
         let studio = || self.studio.map(|[key, ..]| self.even(direction) + key.radiance(direction));
-        self.panorama.as_ref().map(|panorama| panorama.look_up(direction).0).or_else(studio)
+        self.panorama.as_ref().map(|panorama| panorama.look_up([direction])[0].0).or_else(studio)
     }
 }

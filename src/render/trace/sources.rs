@@ -7,11 +7,12 @@ use std::f32::consts::PI;
 
 use super::eye::Eye;
 use super::floor::Floor;
-use super::sampler::{Pair, in_triangle, pick, running_sums};
+use super::glow::{Glow, Spot};
+use super::sampler::{Pair, pick, running_sums};
 use super::sky::{Sky, Softbox};
-use super::surface::{Side, Surface, transmittance};
+use super::surface::{Surface, transmittance};
 use crate::render::lighting::{Lamp, Lighting};
-use crate::render::rays::{Caster, Float3, Ray, largest};
+use crate::render::rays::{Caster, Float3, Hit, Ray};
 use crate::render::stage::Stage;
 use crate::scene::Camera;
 
@@ -95,6 +96,24 @@ impl Arrival {
         self.light * share(self.density, scattered)
     }
 
+    /// Its light that a surface reflects, given the share that it does and the density of scattered rays that way.
+    #[inline]
+    pub fn reflected(
+        &self,
+        stage: &Stage,
+        caster: &mut Caster,
+        surface: &Surface,
+        share: Float3,
+        scattered: f32,
+    ) -> Float3 {
+        if share.sum() <= 0.0 {
+            return Float3::zeros();
+        }
+        // Scattered rays find their way through glass, but never to a light without size.
+        let left = self.reaches(stage, caster, surface.bounce(self.direction), self.density == f32::INFINITY);
+        self.light(scattered).component_mul(&share).component_mul(&left)
+    }
+
     pub fn is_distant(&self) -> bool {
         self.place.is_none()
     }
@@ -115,7 +134,7 @@ impl Arrival {
 #[inline(always)]
 fn share(own: f32, other: f32) -> f32 {
     let ratio = other / own;
-    if ratio > 0.0 { 1.0 / (1.0 + ratio * ratio) } else { 1.0 }
+    1.0 / (1.0 + if ratio > 0.0 { ratio * ratio } else { 0.0 })
 }
 
 /// How a ray came to be scattered.
@@ -134,14 +153,13 @@ impl Scattering {
 pub struct Sources {
     pub sky: Sky,
     pub floor: Option<Floor>,
+    pub has_areas: bool,
     /// Each with its chance of being sampled, and the running sums of those.
     list: Vec<(Source, f32)>,
     sums: Vec<f32>,
-    /// The body and number of each glowing triangle, and the running sums of their power.
-    glowing: Vec<[u32; 2]>,
-    powers: Vec<f32>,
-    /// The density of samples on a glowing surface, for each unit of its brightness.
-    glow_density: f32,
+    glow: Glow,
+    /// The chances of sampling the panorama and the glowing triangles.
+    chances: [f32; 2],
 }
 
 impl Sources {
@@ -165,107 +183,70 @@ impl Sources {
             });
         }
         list.extend(sky.panorama.as_ref().map(|panorama| (Source::Panorama, panorama.strength)));
-        let (glowing, powers) = glowing(stage);
-        let power = powers.last().copied().unwrap_or(0.0);
-        list.push((Source::Glow, power / PI));
+        let glow = Glow::new(stage, &if stage.glows { stage.hollow_bodies(camera) } else { Vec::new() });
+        list.push((Source::Glow, glow.power() / PI));
         list.retain(|source| source.1 > 0.0);
 
         let least = list.iter().fold(0.0, |most, source| source.1.max(most)) * LEAST_SHARE;
         let total: f64 = list.iter().map(|source| f64::from(source.1.max(least))).sum();
         list.iter_mut().for_each(|source| source.1 = (f64::from(source.1.max(least)) / total) as f32);
         let sums = running_sums(list.iter().map(|source| source.1));
-        let glow_density =
-            list.iter().find(|source| matches!(source.0, Source::Glow)).map_or(0.0, |glow| glow.1 / power);
-        let mut sources = Self { sky, floor: None, list, sums, glowing, powers, glow_density };
+        let chance = |wanted: fn(&Source) -> bool| list.iter().find(|own| wanted(&own.0)).map_or(0.0, |own| own.1);
+        let chances =
+            [chance(|source| matches!(source, Source::Panorama)), chance(|source| matches!(source, Source::Glow))];
+        let has_areas = lighting.lamps.iter().any(|lamp| lamp.sides.is_some());
+        let mut sources = Self { sky, floor: None, has_areas, list, sums, glow, chances };
         sources.floor = stage.has_floor().then(|| Floor::new(stage, &sources, camera));
         sources
     }
 
-    /// Samples one source for a point.
+    /// Samples one source for each of up to eight points.
     #[inline]
-    pub fn sample(&self, stage: &Stage, point: Float3, [x, y]: Pair) -> Option<Arrival> {
-        let (index, x) = match self.list.len() {
-            0 => return None,
-            1 => (0, x),
-            _ => pick(&self.sums, x),
-        };
-        let towards = |place: Float3| {
-            let distance = (place - point).dot(&(place - point)).sqrt();
-            ((place - point) * distance.recip(), distance)
-        };
-        let (source, chance) = &self.list[index];
-        let (direction, place, light, density) = match source {
-            Source::Distant { towards, color } => (*towards, None, color * PI, f32::INFINITY),
-            Source::Local(local) => {
-                let place = local.sides.map_or(local.at, |[across, up]| local.at + across * (x - 0.5) + up * (y - 0.5));
-                let (direction, distance) = towards(place);
-                let (light, density) = local.arriving(direction, distance);
-                (direction, Some(place), light, density)
-            }
-            Source::Key(softbox) => {
-                let (direction, density) = (softbox.sample([x, y]), softbox.density());
-                (direction, None, softbox.radiance(direction) * density.recip(), density)
-            }
-            Source::Panorama => {
-                let panorama = self.sky.panorama.as_ref()?;
-                let direction = panorama.sample([x, y]);
-                let (radiance, density) = panorama.look_up(direction);
-                (direction, None, radiance * (self.shade(point, direction) / density), density)
-            }
-            Source::Glow => {
-                let (index, x) = pick(&self.powers, x);
-                let [body, triangle] = self.glowing[index];
-                let (place, facing, emission) =
-                    Side::new(stage, body, triangle, true).glow(stage, in_triangle([x, y]), point);
-                let (direction, distance) = towards(place);
-                let density = self.glow_density(emission, distance, facing.dot(&direction)) / chance;
-                (direction, Some(place), emission * density.recip(), density)
-            }
-        };
-        let light = light * chance.recip();
-        (light.sum() > 0.0 && light.sum() < f32::MAX).then_some(Arrival {
-            direction,
-            place,
-            light,
-            density: density * chance,
+    pub fn sample<const N: usize>(&self, points: [Float3; N], mut pairs: [Pair; N]) -> [Option<Arrival>; N] {
+        let mut picked = [0; N];
+        for (index, pair) in picked.iter_mut().zip(&mut pairs).filter(|_| self.list.len() > 1) {
+            (*index, pair[0]) = pick(&self.sums, pair[0]);
+        }
+        let skies = self.sky.panorama.as_ref().filter(|_| self.chances[0] > 0.0).map(|panorama| panorama.sample(pairs));
+        let spots = (self.chances[1] > 0.0).then(|| self.glow.sample(points, pairs));
+        std::array::from_fn(|lane| {
+            let ((source, chance), point, [x, y]) = (self.list.get(picked[lane])?, points[lane], pairs[lane]);
+            let (direction, place, light, density) = match source {
+                Source::Distant { towards, color } => (*towards, None, color * (PI / chance), f32::INFINITY),
+                Source::Local(local) => {
+                    let place =
+                        local.sides.map_or(local.at, |[across, up]| local.at + across * (x - 0.5) + up * (y - 0.5));
+                    let distance = (place - point).dot(&(place - point)).sqrt();
+                    let direction = (place - point) * distance.recip();
+                    let (light, density) = local.arriving(direction, distance);
+                    (direction, Some(place), light * chance.recip(), density)
+                }
+                Source::Key(softbox) => {
+                    let (direction, density) = (softbox.sample([x, y]), softbox.density());
+                    (direction, None, softbox.radiance(direction) * (density * chance).recip(), density)
+                }
+                Source::Panorama => {
+                    let (direction, radiance, density) = skies.as_ref()?[lane];
+                    (direction, None, radiance * (self.shade(point, direction) / (density * chance)), density)
+                }
+                Source::Glow => {
+                    let Spot { place, direction, emission, density } = spots.as_ref()?[lane]?;
+                    (direction, Some(place), emission * (density * chance).recip(), density)
+                }
+            };
+            let sum = light.x + light.y + light.z;
+            (sum > 0.0 && sum < f32::MAX).then_some(Arrival { direction, place, light, density: density * chance })
         })
     }
 
-    /// The light that a surface reflects from one sample of a source. `reflects` gives, for a direction, the share
-    /// that is reflected and the density of scattered rays.
+    /// The light of the surface that a ray meets.
     #[inline]
-    pub fn direct(
-        &self,
-        stage: &Stage,
-        caster: &mut Caster,
-        surface: &Surface,
-        pair: Pair,
-        reflects: impl FnOnce(Float3) -> (Float3, f32),
-    ) -> Float3 {
-        let Some(arrival) = self.sample(stage, surface.point, pair) else { return Float3::zeros() };
-        let (reflected, scattered) = reflects(arrival.direction);
-        if largest(reflected) <= 0.0 {
-            return Float3::zeros();
+    pub fn glow(&self, ray: &Ray, hit: &Hit, surface: &Surface, how: Scattering) -> Float3 {
+        if surface.look.emission == [0.0; 3] || how.density == f32::INFINITY {
+            return surface.emission();
         }
-        // Scattered rays find their way through glass, but never to a light without size.
-        let left = arrival.reaches(stage, caster, surface.bounce(arrival.direction), arrival.density == f32::INFINITY);
-        arrival.light(scattered).component_mul(&reflected).component_mul(&left)
-    }
-
-    #[inline]
-    fn glow_density(&self, emission: Float3, distance: f32, cosine: f32) -> f32 {
-        self.glow_density * emission.mean() * distance * distance / cosine.abs()
-    }
-
-    /// The light of the surface that a ray meets at a distance.
-    #[inline]
-    pub fn glow(&self, ray: &Ray, distance: f32, surface: &Surface, how: Scattering) -> Float3 {
-        let emission = surface.emission();
-        if surface.look.emission == [0.0; 3] {
-            return emission;
-        }
-        emission
-            * share(how.density, self.glow_density(emission, how.gone + distance, surface.facing.dot(&ray.direction)))
+        let density = self.glow.density(ray.origin - ray.direction * how.gone, surface, &hit.side);
+        surface.emission() * share(how.density, density * self.chances[1])
     }
 
     /// The light of the area lights that a ray passes before a distance. They hide nothing.
@@ -284,19 +265,22 @@ impl Sources {
         sum
     }
 
-    /// The light that a ray finds when it leaves the scene.
+    /// The light that each of up to eight rays finds when it leaves the scene.
     #[inline]
-    pub fn escaped(&self, ray: &Ray, how: Scattering) -> Float3 {
-        let mut light = self.sky.even(ray.direction);
-        if let Some([key, ..]) = &self.sky.studio {
-            light += key.radiance(ray.direction) * share(how.density, key.density() * self.list[0].1);
-        }
-        if let Some(panorama) = &self.sky.panorama {
-            let chance = self.list.iter().find(|source| matches!(source.0, Source::Panorama)).map_or(0.0, |own| own.1);
-            let (radiance, density) = panorama.look_up(ray.direction);
-            light += radiance * share(how.density, density * chance);
-        }
-        light * self.shade(ray.origin, ray.direction)
+    pub fn escaped<const N: usize>(&self, rays: [(&Ray, Scattering); N]) -> [Float3; N] {
+        let directions: [Float3; N] = std::array::from_fn(|lane| rays[lane].0.direction);
+        let skies = self.sky.panorama.as_ref().map(|panorama| panorama.look_up(directions));
+        std::array::from_fn(|lane| {
+            let (ray, how) = rays[lane];
+            let mut light = self.sky.even(ray.direction);
+            if let Some([key, ..]) = &self.sky.studio {
+                light += key.radiance(ray.direction) * share(how.density, key.density() * self.list[0].1);
+            }
+            if let Some(skies) = &skies {
+                light += skies[lane].0 * share(how.density, skies[lane].1 * self.chances[0]);
+            }
+            light * self.shade(ray.origin, ray.direction)
+        })
     }
 
     /// The share of the light from a direction that the shadow on the floor leaves.
@@ -309,20 +293,4 @@ impl Sources {
             _ => 1.0,
         }
     }
-}
-
-/// The triangles that give off light, and the running sums of their area times their brightness.
-fn glowing(stage: &Stage) -> (Vec<[u32; 2]>, Vec<f32>) {
-    let (mut triangles, mut powers) = (Vec::new(), Vec::new());
-    for (number, body) in (0..).zip(stage.solids()).filter(|(_, body)| stage.has_glow(body)) {
-        for triangle in 0..body.part.mesh.triangles.len() {
-            let brightness = Float3::from(stage.looks[body.look(triangle) as usize].emission).mean();
-            let area = 0.5 * Side::new(stage, number, triangle as u32, true).spanned().norm() as f32;
-            if brightness * area > 0.0 {
-                triangles.push([number, triangle as u32]);
-                powers.push(brightness * area);
-            }
-        }
-    }
-    (triangles, running_sums(powers))
 }

@@ -4,13 +4,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8};
 use nalgebra::Matrix3;
 
-use super::sampler::unit;
-use crate::geom::{Transform, Vec3};
+use crate::geom::{Transform, Vec3, unit_or_zero};
 use crate::render::deviation::heat;
 use crate::render::mipmap::Mipmap;
 use crate::render::options::{Inspection, Shading};
 use crate::render::raster::MAX_LAYERS;
-use crate::render::rays::{Caster, Float3, Hit, Ray, World, largest};
+use crate::render::rays::{Caster, Float3, Hit, Ray, Side, World, largest, unit};
 use crate::render::stage::{INSIDE, Look, Stage};
 use crate::scene::Color;
 
@@ -23,8 +22,8 @@ const GRAZING: f32 = 0.1;
 /// A stage's bodies as rays meet them.
 pub struct Scenery {
     pub world: World,
-    /// For each body, what turns its normals.
-    turnings: Vec<Matrix3<f32>>,
+    /// For each body, what turns its normals, and whether that keeps their length.
+    turnings: Vec<(Matrix3<f32>, bool)>,
     /// The amount of light for each byte of a vertex's colour.
     linear: [f32; 256],
 }
@@ -36,7 +35,8 @@ impl Scenery {
         let focus = renderer.options.target.map_or(bounds.centre(), Vec3::from);
         let turning = |placement: &Transform| {
             let matrix = placement.normal_matrix();
-            (matrix / matrix.amax().max(f64::MIN_POSITIVE)).cast()
+            let matrix = matrix * (3.0 / matrix.norm_squared().max(f64::MIN_POSITIVE)).sqrt();
+            (matrix.cast(), (matrix.transpose() * matrix - Matrix3::identity()).amax() < 1e-6)
         };
         Self {
             world: World::new(&bodies, bounds, focus, renderer.level),
@@ -46,44 +46,26 @@ impl Scenery {
     }
 }
 
-/// One side of a triangle, in space.
-#[derive(Clone, Copy)]
-pub struct Side {
-    pub body: u32,
-    pub triangle: u32,
-    pub front: bool,
-    pub corners: [Float3; 3],
-}
-
 impl Side {
     pub fn new(stage: &Stage, body: u32, triangle: u32, front: bool) -> Self {
         let (to_space, placed) = (&stage.scenery().world.to_space, &stage.bodies[body as usize]);
-        let corners = placed.part.mesh.corners(triangle as usize);
-        Self { body, triangle, front, corners: corners.map(|at| to_space.point(placed.placement.point(at)).cast()) }
+        let [a, b, c] =
+            placed.part.mesh.corners(triangle as usize).map(|at| to_space.point(placed.placement.point(at)));
+        let facing =
+            unit_or_zero((b - a).cross(&(c - a))) * if front == placed.placement.mirrors() { -1.0 } else { 1.0 };
+        Self { body, triangle, front, corners: [a, b, c].map(Vec3::cast), facing: facing.cast() }
     }
 
-    /// The normal of its winding, twice as long as its area.
-    #[inline]
-    pub fn spanned(&self) -> Vec3 {
-        let [a, b, c] = &self.corners;
-        (b.cast::<f64>() - a.cast()).cross(&(c.cast::<f64>() - a.cast()))
-    }
-
-    /// A point of a glowing triangle, just off it towards a viewer, with its normal and the light that it gives.
-    pub fn glow(&self, stage: &Stage, shares: [f32; 3], viewer: Float3) -> (Float3, Float3, Float3) {
-        let (spanned, [a, b, c]) = (self.spanned(), self.corners);
-        let normal: Float3 = (spanned * spanned.dot(&spanned).sqrt().recip()).cast();
-        let point = a * shares[0] + b * shares[1] + c * shares[2];
-        let error = self.error(stage, point, normal).copysign(normal.dot(&(viewer - point)));
-        let look = stage.bodies[self.body as usize].look(self.triangle as usize);
-        (point + normal * error, normal, stage.looks[look as usize].emission.into())
+    pub fn area(&self) -> f32 {
+        let [a, b, c] = self.corners.map(Float3::cast::<f64>);
+        (b - a).cross(&(c - a)).norm() as f32 / 2.0
     }
 
     /// A bound on how far rounding puts a point of the triangle off its plane, or off one that coincides with it.
     #[inline(always)]
-    fn error(&self, stage: &Stage, point: Float3, normal: Float3) -> f32 {
+    pub fn error(&self, stage: &Stage, point: Float3) -> f32 {
         let sizes = self.corners[0].abs() + self.corners[1].abs() + self.corners[2].abs();
-        ROUNDING * (normal.abs().dot(&sizes) * 0.5 + largest(point) + stage.scenery().world.grain) + 1e-15
+        ROUNDING * (self.facing.abs().dot(&sizes) * 0.5 + largest(point) + stage.scenery().world.grain) + 1e-15
     }
 }
 
@@ -112,25 +94,17 @@ pub struct Surface<'a> {
 impl<'a> Surface<'a> {
     /// `width` is how wide the ray is there, which says how blurred textures must be.
     pub fn met(stage: &'a Stage, ray: &Ray, hit: &Hit, width: f32) -> Self {
-        let side = Side { body: hit.body, triangle: hit.triangle, front: hit.front, corners: hit.corners };
-        let spanned = side.spanned();
-        let [a, b, c]: [Vec3; 3] = [hit.corners[0].cast(), hit.corners[1].cast(), hit.corners[2].cast()];
-        let direction: Vec3 = ray.direction.cast();
-        let across = (ray.origin.cast() - a).cross(&direction) * spanned.dot(&direction).recip();
-        let within = |share: f64, most: f32| (share as f32).max(0.0).min(most);
-        let second = within(-across.dot(&(c - a)), 1.0);
-        let third = within(across.dot(&(b - a)), 1.0 - second);
-        let mut surface = Self::on(stage, &side, spanned, [1.0 - second - third, second, third], ray.tie);
+        let (side, mut surface) = (&hit.side, Self::on(stage, &hit.side, hit.shares, ray.tie));
         let slant = surface.facing.dot(&ray.direction).abs();
         surface.clearance[0] += (hit.distance - hit.clear) * slant;
         if stage.detailed {
-            surface.add_detail(stage, &side, width * width / slant.max(0.05));
+            surface.add_detail(stage, side, width * width / slant.max(0.05));
         }
         surface
     }
 
     pub fn at(stage: &'a Stage, side: &Side, shares: [f32; 3], tie: f32) -> Self {
-        let mut surface = Self::on(stage, side, side.spanned(), shares, tie);
+        let mut surface = Self::on(stage, side, shares, tie);
         if stage.detailed {
             surface.add_detail(stage, side, 0.0);
         }
@@ -138,23 +112,27 @@ impl<'a> Surface<'a> {
     }
 
     #[inline(always)]
-    fn on(stage: &'a Stage, side: &Side, spanned: Vec3, shares: [f32; 3], tie: f32) -> Self {
+    fn on(stage: &'a Stage, side: &Side, shares: [f32; 3], tie: f32) -> Self {
         let (scenery, body, options) = (stage.scenery(), &stage.bodies[side.body as usize], &stage.renderer.options);
         let (mesh, [a, b, c]) = (&body.part.mesh, side.corners);
-        let outwards = if side.front == scenery.world.is_mirrored(side.body) { -1.0 } else { 1.0 };
-        let facing: Float3 = (spanned * (outwards / (spanned.dot(&spanned) + 1e-200).sqrt())).cast();
+        let facing = side.facing;
         let mut point = a * shares[0] + b * shares[1] + c * shares[2];
-        let error = side.error(stage, point, facing);
-        // A point on the very edge might round to beyond the wall that rises there.
-        let inwards = (a + b + c) * (1.0 / 3.0) - point;
-        point += inwards * (2.0 * error / largest(inwards)).min(1.0);
+        let error = side.error(stage, point);
+        if shares[0] * shares[1] * shares[2] < 1e-4 {
+            // A point on the very edge might round to beyond the wall that rises there.
+            let inwards = (a + b + c) * (1.0 / 3.0) - point;
+            point += inwards * (2.0 * error / largest(inwards)).min(1.0);
+        }
 
         let (mut normal, mut bulge) = (facing, Float3::zeros());
         if !mesh.normals.is_empty() && options.shading() != Shading::Flat {
             let [first, second, third] = mesh.triangles[side.triangle as usize];
             let own = [mesh.normals[first as usize], mesh.normals[second as usize], mesh.normals[third as usize]];
-            let turning = &scenery.turnings[side.body as usize];
-            let turned = |normal: [f32; 3]| unit(turning * Float3::from(normal)) * if side.front { 1.0 } else { -1.0 };
+            let (turning, rigid) = &scenery.turnings[side.body as usize];
+            let turned = |normal: [f32; 3]| {
+                let turned = turning * Float3::from(normal) * if side.front { 1.0 } else { -1.0 };
+                if *rigid { turned } else { unit(turned) }
+            };
             normal = turned(own[0]);
             if own[0] != own[1] || own[0] != own[2] {
                 let normals = [normal, turned(own[1]), turned(own[2])];
@@ -193,7 +171,7 @@ impl<'a> Surface<'a> {
         let uvs = vertices.map(|vertex| mesh.uvs.get(vertex).map_or(Float3::zeros(), |&[u, v]| Float3::new(u, v, 0.0)));
         let sample = |image: &Mipmap| {
             let (uv, [width, height]) = (blend(uvs), image.size());
-            let density = (uvs[1] - uvs[0]).cross(&(uvs[2] - uvs[0])).z.abs() / side.spanned().norm() as f32;
+            let density = (uvs[1] - uvs[0]).cross(&(uvs[2] - uvs[0])).z.abs() / (2.0 * side.area());
             image.sample_one(level, [uv.x, uv.y], area * density * width * height)
         };
         if let Some([red, green, blue, coverage]) = self.look.texture.as_deref().map(sample) {
@@ -205,7 +183,7 @@ impl<'a> Surface<'a> {
             let [along, across, out, _] = sample(map).map(|channel| channel * 2.0 - 1.0);
             let own = blend([0, 1, 2].map(|corner| Float3::from_column_slice(&tangents[corner][..3])));
             let sign = if side.front { 1.0 } else { -1.0 };
-            let tangent = crate::geom::unit_or_zero(body.placement.linear * own.cast()).cast() * sign;
+            let tangent = unit_or_zero(body.placement.linear * own.cast()).cast() * sign;
             let hand = tangents[0][3] * if body.placement.mirrors() { -sign } else { sign };
             let bent = tangent * along + self.normal.cross(&tangent) * (across * hand) + self.normal * out;
             self.normal = unit(bent + self.normal * 1e-6);

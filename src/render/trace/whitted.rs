@@ -7,10 +7,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, u32x8};
 
 use super::eye::Eye;
-use super::sampler::{Pair, Sampler};
+use super::sampler::{Key, Pair};
 use super::scatter::{reflected, refracted};
 use super::sky::Sky;
 use super::surface::{Surface, WHITE, transmittance};
+use crate::geom::Vec2;
 use crate::render::engine::Engine;
 use crate::render::lanes::{LANES, Triple, load};
 use crate::render::layout::Viewport;
@@ -30,8 +31,8 @@ pub struct RayTracer<'a> {
     eye: Eye,
     sky: Sky,
     solution: Option<&'a Solution>,
-    /// What the floor's shadow fades out in.
-    frame: Option<Viewport>,
+    /// The corners of what the floor's shadow fades out in.
+    frame: Option<[Vec2; 2]>,
     /// The height of the ground in space.
     ground: Option<f32>,
     samples: u32,
@@ -94,9 +95,9 @@ impl<'a> RayTracer<'a> {
             eye: Eye::new(&shader.camera, world),
             sky: Sky::new(stage, &shader.lighting, &shader.camera),
             solution: stage.solution.get(),
-            frame: (!options.ground).then(|| viewport.clone()),
+            frame: (!options.ground).then(|| viewport.corners()),
             ground: options.ground.then_some(ground as f32),
-            samples: if options.engine() == Engine::Radiosity { SAMPLE_X.len() as u32 } else { options.samples() },
+            samples: options.samples.filter(|_| options.engine() != Engine::Radiosity).unwrap_or(SAMPLE_X.len() as u32),
         }
     }
 
@@ -116,17 +117,27 @@ impl<'a> RayTracer<'a> {
         let is_fixed = self.samples as usize == SAMPLE_X.len();
         let has_area = shader.lighting.lamps.iter().any(|lamp| lamp.sides.is_some());
         for (pixel, column) in columns.enumerate() {
-            let sampler = Sampler::new([column, row], self.samples, renderer.options.seed(), renderer.level);
-            for sample in 0..self.samples {
-                let draw = (has_area || !is_fixed).then(|| sampler.draw(sample, 0));
-                let [x, y] = match &draw {
-                    _ if self.samples == 1 => [0.5; 2],
-                    Some(draw) if !is_fixed => draw.start,
-                    _ => [SAMPLE_X[sample as usize], SAMPLE_Y[sample as usize]],
-                };
-                let place = [column as f64 + f64::from(x), row as f64 + f64::from(y)];
-                run.sample = (pixel, place, draw.map_or([0.5; 2], |draw| draw.light));
-                run.trace(self.eye.ray(place));
+            let mut trace = |[x, y]: Pair, spot: Pair| {
+                run.sample = (pixel, [column as f64 + f64::from(x), row as f64 + f64::from(y)], spot);
+                run.trace(self.eye.ray(run.sample.1));
+            };
+            let fixed = |sample: usize| [SAMPLE_X[sample], SAMPLE_Y[sample]];
+            if is_fixed && !has_area {
+                (0..SAMPLE_X.len()).for_each(|sample| trace(fixed(sample), [0.5; 2]));
+                continue;
+            }
+            let key = Key::new([column, row], self.samples, renderer.options.seed());
+            for (sample, (_, [start, spot])) in key.samples(self.samples, renderer.level).enumerate() {
+                trace(
+                    if is_fixed {
+                        fixed(sample)
+                    } else if self.samples == 1 {
+                        [0.5; 2]
+                    } else {
+                        start
+                    },
+                    spot,
+                );
             }
         }
         run.flush();
@@ -278,10 +289,7 @@ impl Run<'_> {
         match solution.map(|solution| &solution.sources) {
             Some(sources) if bounces > 0 => return sources.shade(ray.origin, ray.direction),
             Some(sources) => {
-                return sources
-                    .floor
-                    .as_ref()
-                    .map_or(1.0, |floor| floor.seen(eye, &ray, self.sample.1, frame.as_ref()));
+                return sources.floor.as_ref().map_or(1.0, |floor| floor.seen(eye, &ray, self.sample.1, *frame));
             }
             None => {}
         }
@@ -311,9 +319,9 @@ impl Run<'_> {
             return;
         }
         dispatch!(self.shader.stage.renderer.level, simd => self.color(simd).store(&mut colors, 0));
-        for lane in 0..batch.count {
+        for (lane, &pixel) in batch.pixel[..batch.count].iter().enumerate() {
             let color = Float3::new(colors[0][lane], colors[1][lane], colors[2][lane]) * batch.shares[1][lane];
-            self.sums[batch.pixel[lane]][0] += batch.weight[lane].component_mul(&color);
+            self.sums[pixel][0] += batch.weight[lane].component_mul(&color);
         }
         self.batch.count = 0;
     }

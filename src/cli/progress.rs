@@ -1,11 +1,12 @@
 //! A progress bar, for long work on a terminal.
 
+use std::fmt::Write;
 use std::io::IsTerminal;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 /// Work that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -30,7 +31,7 @@ impl Progress {
         let Some(started) = self.started else { return };
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         if started.elapsed() > PATIENCE {
-            self.bar.get_or_init(|| self.new_bar(total)).set_position(done);
+            self.bar.get_or_init(|| self.new_bar(total, started)).set_position(done);
         }
     }
 
@@ -42,8 +43,15 @@ impl Progress {
         }
     }
 
-    fn new_bar(&self, total: usize) -> ProgressBar {
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left").expect("a valid template");
+    fn new_bar(&self, total: usize, started: Instant) -> ProgressBar {
+        // The bar's own estimate would take the steps before it was shown as done in an instant.
+        let left = move |state: &ProgressState, out: &mut dyn Write| {
+            let time = started.elapsed().mul_f32((1.0 / state.fraction().max(1e-6) - 1.0).max(0.0));
+            let _ = write!(out, "{:#}", HumanDuration(time));
+        };
+        let style =
+            ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {left} left").expect("a valid template");
+        let style = style.with_key("left", left);
         ProgressBar::new(total as u64).with_style(style).with_message(self.unit).with_finish(ProgressFinish::AndClear)
     }
 }

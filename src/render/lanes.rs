@@ -25,6 +25,16 @@ pub fn store<S: Simd>(lanes: f32x8<S>, values: &mut [f32], at: usize) {
     lanes.store_slice(&mut values[at..at + LANES]);
 }
 
+/// As `std::array::from_fn`, whose closure is often left as a call for each lane.
+#[inline(always)]
+pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
+    let mut values = [T::default(); N];
+    for (lane, own) in values.iter_mut().enumerate() {
+        *own = value(lane);
+    }
+    values
+}
+
 /// Keeps values within 0 and 1. What is not a number becomes 0.
 #[inline(always)]
 pub fn saturate<S: Simd>(x: f32x8<S>) -> f32x8<S> {

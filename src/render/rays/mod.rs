@@ -216,7 +216,7 @@ impl<'a> Caster<'a> {
 
     #[inline]
     pub fn nearest(&mut self, ray: &Ray) -> Option<Hit> {
-        dispatch!(self.world.level, simd => self.search::<_, true>(simd, ray).map(Found::hit))
+        dispatch!(self.world.level, simd => Some(self.search::<_, true>(simd, ray)?.hit()))
     }
 
     /// The body and number of any triangle in the ray's way.
@@ -256,7 +256,7 @@ impl<'a> Caster<'a> {
                 far = search.leaf(simd, packet, placed, &shear, far);
             }
         });
-        if far <= self.beam_reach { search.found.map(Found::hit) } else { self.nearest(ray) }
+        if far <= self.beam_reach { Some(search.found?.hit()) } else { self.nearest(ray) }
     }
 
     #[inline(always)]

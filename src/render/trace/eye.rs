@@ -56,7 +56,7 @@ impl Eye {
     }
 
     /// The ray through a place in the picture, from the near plane to the far one.
-    #[inline]
+    #[inline(always)]
     pub fn ray(&self, [column, row]: [f64; 2]) -> Ray {
         let camera = &self.camera;
         let on_plane = Vec3::new(column - camera.centre.x, camera.centre.y - row, 0.0) * camera.scale.recip();

@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, f32x8};
 
 use super::sampler::{BELOW_ONE, Pair, in_triangle, pick_each, running_sums};
 use super::surface::Surface;
-use crate::render::lanes::{LANES, Triple};
+use crate::render::lanes::{LANES, Triple, each};
 use crate::render::rays::{Float3, Side};
 use crate::render::stage::Stage;
 
@@ -97,21 +97,27 @@ impl Glow {
         let count = self.triangles.len();
         if count > FEW {
             let picks: [_; N] = pick_each([&self.powers[..]; N], from_fn(|lane| pairs[lane][0]));
-            return from_fn(|lane| {
-                let (own, x) = (&self.triangles[picks[lane].0], picks[lane].1);
-                own.spot(points[lane], [x, pairs[lane][1]], own.power / self.power())
-            });
+            return each(
+                #[inline(always)]
+                |lane| {
+                    let (own, x) = (&self.triangles[picks[lane].0], picks[lane].1);
+                    own.spot(points[lane], [x, pairs[lane][1]], own.power / self.power())
+                },
+            );
         }
         let sums = self.sums(points);
         let (places, mut picks): ([f32; N], _) = (from_fn(|lane| pairs[lane][0] * sums[count - 1][lane]), [0u32; N]);
         for sums in &sums[..count - 1] {
             (0..N).for_each(|lane| picks[lane] += u32::from(sums[lane] <= places[lane]));
         }
-        from_fn(|lane| {
-            let [before, after] = span(&sums, picks[lane] as usize, lane);
-            let pair = [((places[lane] - before) / (after - before)).min(BELOW_ONE), pairs[lane][1]];
-            self.triangles[picks[lane] as usize].spot(points[lane], pair, (after - before) / sums[count - 1][lane])
-        })
+        each(
+            #[inline(always)]
+            |lane| {
+                let [before, after] = span(&sums, picks[lane] as usize, lane);
+                let pair = [((places[lane] - before) / (after - before)).min(BELOW_ONE), pairs[lane][1]];
+                self.triangles[picks[lane] as usize].spot(points[lane], pair, (after - before) / sums[count - 1][lane])
+            },
+        )
     }
 
     /// The density with which a surface is sampled from a point.

@@ -9,7 +9,7 @@ use image::Rgb32FImage;
 
 use super::sampler::{Axes, Pair, circle, on_sphere, pick_each, running_sums};
 use super::surface::WHITE;
-use crate::render::lanes::{LANES, Triple};
+use crate::render::lanes::{LANES, Triple, each};
 use crate::render::lighting::Lighting;
 use crate::render::rays::Float3;
 use crate::render::shader::panorama_place;
@@ -104,12 +104,15 @@ impl Panorama {
             let [u, v] = panorama_place(ray);
             [*u, *v, *(ray.0 * ray.0 + ray.1 * ray.1).sqrt()]
         });
-        std::array::from_fn(|lane| {
-            let place = [across[lane], 1.0 - up[lane]];
-            let cell =
-                |axis: usize| ((place[axis] * self.cells[axis] as f32) as u32 as usize).min(self.cells[axis] - 1);
-            (self.radiance(place), self.density([cell(0), cell(1)], radii[lane]))
-        })
+        each(
+            #[inline(always)]
+            |lane| {
+                let place = [across[lane], 1.0 - up[lane]];
+                let cell =
+                    |axis: usize| ((place[axis] * self.cells[axis] as f32) as u32 as usize).min(self.cells[axis] - 1);
+                (self.radiance(place), self.density([cell(0), cell(1)], radii[lane]))
+            },
+        )
     }
 
     /// Directions towards its bright parts, of which there must be some, each with its light and density.
@@ -118,19 +121,22 @@ impl Panorama {
         let rows = pick_each([&self.rows[..]; N], std::array::from_fn(|lane| pairs[lane][1]));
         let lists = std::array::from_fn(|lane| &self.columns[rows[lane].0 * self.cells[0]..][..self.cells[0]]);
         let columns: [_; N] = pick_each(lists, std::array::from_fn(|lane| pairs[lane][0]));
-        std::array::from_fn(|lane| {
-            let ((column, across), (row, down)) = (columns[lane], rows[lane]);
-            let place = [
-                (column as u32 as f32 + across) / self.cells[0] as f32,
-                (row as u32 as f32 + down) / self.cells[1] as f32,
-            ];
-            let ([cos, sin], [height, radius]) = (circle(place[0]), circle(place[1] / 2.0));
-            (
-                Float3::new(-sin * radius, -cos * radius, height),
-                self.radiance(place),
-                self.density([column, row], radius),
-            )
-        })
+        each(
+            #[inline(always)]
+            |lane| {
+                let ((column, across), (row, down)) = (columns[lane], rows[lane]);
+                let place = [
+                    (column as u32 as f32 + across) / self.cells[0] as f32,
+                    (row as u32 as f32 + down) / self.cells[1] as f32,
+                ];
+                let ([cos, sin], [height, radius]) = (circle(place[0]), circle(place[1] / 2.0));
+                (
+                    Float3::new(-sin * radius, -cos * radius, height),
+                    self.radiance(place),
+                    self.density([column, row], radius),
+                )
+            },
+        )
     }
 
     /// At shares of its width and height, from the top left.

@@ -11,6 +11,7 @@ use super::glow::{Glow, Spot};
 use super::sampler::{Pair, pick, running_sums};
 use super::sky::{Sky, Softbox};
 use super::surface::{Surface, transmittance};
+use crate::render::lanes::each;
 use crate::render::lighting::{Lamp, Lighting};
 use crate::render::rays::{Caster, Float3, Hit, Ray};
 use crate::render::stage::Stage;
@@ -79,6 +80,7 @@ impl Local {
 }
 
 /// Light from a sample of a source, unless something is in its way.
+#[derive(Clone, Copy)]
 pub struct Arrival {
     pub direction: Float3,
     /// Where it comes from, unless that is far away.
@@ -209,34 +211,37 @@ impl Sources {
         }
         let skies = self.sky.panorama.as_ref().filter(|_| self.chances[0] > 0.0).map(|panorama| panorama.sample(pairs));
         let spots = (self.chances[1] > 0.0).then(|| self.glow.sample(points, pairs));
-        std::array::from_fn(|lane| {
-            let ((source, chance), point, [x, y]) = (self.list.get(picked[lane])?, points[lane], pairs[lane]);
-            let (direction, place, light, density) = match source {
-                Source::Distant { towards, color } => (*towards, None, color * (PI / chance), f32::INFINITY),
-                Source::Local(local) => {
-                    let place =
-                        local.sides.map_or(local.at, |[across, up]| local.at + across * (x - 0.5) + up * (y - 0.5));
-                    let distance = (place - point).dot(&(place - point)).sqrt();
-                    let direction = (place - point) * distance.recip();
-                    let (light, density) = local.arriving(direction, distance);
-                    (direction, Some(place), light * chance.recip(), density)
-                }
-                Source::Key(softbox) => {
-                    let (direction, density) = (softbox.sample([x, y]), softbox.density());
-                    (direction, None, softbox.radiance(direction) * (density * chance).recip(), density)
-                }
-                Source::Panorama => {
-                    let (direction, radiance, density) = skies.as_ref()?[lane];
-                    (direction, None, radiance * (self.shade(point, direction) / (density * chance)), density)
-                }
-                Source::Glow => {
-                    let Spot { place, direction, emission, density } = spots.as_ref()?[lane]?;
-                    (direction, Some(place), emission * (density * chance).recip(), density)
-                }
-            };
-            let sum = light.x + light.y + light.z;
-            (sum > 0.0 && sum < f32::MAX).then_some(Arrival { direction, place, light, density: density * chance })
-        })
+        each(
+            #[inline(always)]
+            |lane| {
+                let ((source, chance), point, [x, y]) = (self.list.get(picked[lane])?, points[lane], pairs[lane]);
+                let (direction, place, light, density) = match source {
+                    Source::Distant { towards, color } => (*towards, None, color * (PI / chance), f32::INFINITY),
+                    Source::Local(local) => {
+                        let place =
+                            local.sides.map_or(local.at, |[across, up]| local.at + across * (x - 0.5) + up * (y - 0.5));
+                        let distance = (place - point).dot(&(place - point)).sqrt();
+                        let direction = (place - point) * distance.recip();
+                        let (light, density) = local.arriving(direction, distance);
+                        (direction, Some(place), light * chance.recip(), density)
+                    }
+                    Source::Key(softbox) => {
+                        let (direction, density) = (softbox.sample([x, y]), softbox.density());
+                        (direction, None, softbox.radiance(direction) * (density * chance).recip(), density)
+                    }
+                    Source::Panorama => {
+                        let (direction, radiance, density) = skies.as_ref()?[lane];
+                        (direction, None, radiance * (self.shade(point, direction) / (density * chance)), density)
+                    }
+                    Source::Glow => {
+                        let Spot { place, direction, emission, density } = spots.as_ref()?[lane]?;
+                        (direction, Some(place), emission * (density * chance).recip(), density)
+                    }
+                };
+                let sum = light.x + light.y + light.z;
+                (sum > 0.0 && sum < f32::MAX).then_some(Arrival { direction, place, light, density: density * chance })
+            },
+        )
     }
 
     /// The light of the surface that a ray meets.
@@ -270,17 +275,20 @@ impl Sources {
     pub fn escaped<const N: usize>(&self, rays: [(&Ray, Scattering); N]) -> [Float3; N] {
         let directions: [Float3; N] = std::array::from_fn(|lane| rays[lane].0.direction);
         let skies = self.sky.panorama.as_ref().map(|panorama| panorama.look_up(directions));
-        std::array::from_fn(|lane| {
-            let (ray, how) = rays[lane];
-            let mut light = self.sky.even(ray.direction);
-            if let Some([key, ..]) = &self.sky.studio {
-                light += key.radiance(ray.direction) * share(how.density, key.density() * self.list[0].1);
-            }
-            if let Some(skies) = &skies {
-                light += skies[lane].0 * share(how.density, skies[lane].1 * self.chances[0]);
-            }
-            light * self.shade(ray.origin, ray.direction)
-        })
+        each(
+            #[inline(always)]
+            |lane| {
+                let (ray, how) = rays[lane];
+                let mut light = self.sky.even(ray.direction);
+                if let Some([key, ..]) = &self.sky.studio {
+                    light += key.radiance(ray.direction) * share(how.density, key.density() * self.list[0].1);
+                }
+                if let Some(skies) = &skies {
+                    light += skies[lane].0 * share(how.density, skies[lane].1 * self.chances[0]);
+                }
+                light * self.shade(ray.origin, ray.direction)
+            },
+        )
     }
 
     /// The share of the light from a direction that the shadow on the floor leaves.

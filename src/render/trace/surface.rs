@@ -93,6 +93,7 @@ pub struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     /// `width` is how wide the ray is there, which says how blurred textures must be.
+    #[inline(always)]
     pub fn met(stage: &'a Stage, ray: &Ray, hit: &Hit, width: f32) -> Self {
         let (side, mut surface) = (&hit.side, Self::on(stage, &hit.side, hit.shares, ray.tie));
         let slant = surface.facing.dot(&ray.direction).abs();

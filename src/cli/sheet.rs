@@ -12,6 +12,7 @@ use super::Status;
 use super::batch::{self, Inputs};
 use super::images::{Grid, image_format, save_image};
 use super::job::Job;
+use super::plan::Entry;
 use super::variants::Cameras;
 use crate::render::{Options, Renderer, Size};
 use crate::scene::MeshOptions;
@@ -63,9 +64,14 @@ impl Sheet {
             "the sheet would have over {MAX_PIXELS} pixels; use a smaller --size, or --shard"
         );
 
+        // The cells of one scene's sweep need not each say which file that is.
+        let is_one_file = plan.entries.len() > 1 && plan.entries.windows(2).all(|pair| pair[0].path == pair[1].path);
+        let caption = |entry: &Entry| {
+            entry.take().filter(|_| is_one_file).map_or_else(|| entry.short_name(), |take| take.label.clone())
+        };
         let grid = Mutex::new(Grid::new(tile.0, columns, share.len()));
         let status = batch::run_plan(&self.inputs, plan, |job| {
-            let (image, name) = (self.draw(job, &renderer, &options), job.entry().short_name());
+            let (image, name) = (self.draw(job, &renderer, &options), caption(job.entry()));
             let (number, mut grid) =
                 (share.partition_point(|&index| index < job.index()), grid.lock().expect("no panic under the lock"));
             match &image {

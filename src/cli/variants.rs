@@ -37,7 +37,7 @@ pub struct Take {
 
 /// What an input that is a scene turned out to be.
 pub enum Staging {
-    Ready(Take),
+    Ready(Box<Take>),
     /// Why it cannot be worked on, and the files that it is known to name.
     Failed(String, Vec<PathBuf>),
 }
@@ -107,22 +107,26 @@ impl Request<'_> {
         let sweep = scene.sweep(&self.read.define)?;
         self.check_names(scene, &sweep.names)?;
         let mut takes = Vec::new();
+        let count = sweep.variants.len();
         for variant in sweep.variants {
             let value = |name: &String| Some(format!("{name}={}", spelled(scene.value(&variant, name)?)));
             let values: Vec<String> = sweep.names.iter().filter_map(value).collect();
-            let pictures = self.pictures(scene.shots(&variant)?)?;
+            let shots = scene.shots(&variant)?;
+            let (cameras, pictures) = (shots.len(), self.pictures(shots)?);
+            ensure!(
+                count * cameras.max(pictures.len()) <= MAX_TAKES,
+                "its values times its cameras are over the limit of {MAX_TAKES}"
+            );
             let are_several = pictures.len() > 1;
             for (shot, view) in pictures {
                 let camera = shot.as_ref().and_then(|shot| shot.camera.clone());
                 let mut names: Vec<String> = camera.into_iter().chain(view.clone()).filter(|_| are_several).collect();
                 names.dedup();
                 let label = [&values[..], &names].concat().join(" ");
-                takes.push(Staging::Ready(Take { scene: scene.clone(), variant: variant.clone(), shot, view, label }));
+                takes.push(Staging::Ready(
+                    Take { scene: scene.clone(), variant: variant.clone(), shot, view, label }.into(),
+                ));
             }
-            ensure!(
-                takes.len() <= MAX_TAKES,
-                "its values and cameras make more pictures than the limit of {MAX_TAKES}"
-            );
         }
         Ok(takes)
     }

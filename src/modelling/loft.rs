@@ -5,11 +5,11 @@ use std::f64::consts::TAU;
 use truck_modeling as truck;
 
 use super::bezier::Bezier;
-use super::piece::{Course, Piece, Ring, angle_between, lifted};
+use super::piece::{Course, Piece, Ring, angle_between, lifted, turned};
 use super::profile::as_circle;
 use super::{Profile, SAME, Solid};
 use crate::brep::surface_from_truck;
-use crate::geom::{Frame, Surface, Vec2, round_pairs};
+use crate::geom::{Frame, Surface, Vec2, Vec3, round_pairs};
 
 /// At how many heights between two profiles the wall is checked for running into itself.
 const LEVELS: usize = 11;
@@ -92,7 +92,7 @@ fn divided(circle: &Piece, centre: Vec2, pattern: &Ring) -> Option<Ring> {
     }
     let spoke = towards(&pattern[0]).try_normalize(0.0)? * (circle.from - centre).norm();
     let starts = turns.iter().scan(0.0, |angle, turn| Some(std::mem::replace(angle, *angle + turn)));
-    let corners: Vec<Vec2> = starts.map(|angle| centre + super::piece::turned(spoke, angle)).collect();
+    let corners: Vec<Vec2> = starts.map(|angle| centre + turned(spoke, angle)).collect();
     let arc = |((&from, &to), turn)| Piece { from, to, course: Course::Arc { centre, turn } };
     Some(round_pairs(&corners).zip(turns).map(arc).collect())
 }
@@ -141,7 +141,7 @@ fn check_wall(lower: &Profile, upper: &Profile) -> Result<(), String> {
 
 fn truck_curve(piece: &Piece, frame: &Frame) -> truck::BSplineCurve<truck::Vector4> {
     let curves = piece.beziers();
-    let weighted = |point: crate::geom::Vec3| {
+    let weighted = |point: Vec3| {
         let placed = lifted(frame, point.xy() / point.z) * point.z;
         truck::Vector4::new(placed.x, placed.y, placed.z, point.z)
     };

@@ -2,7 +2,7 @@
 
 use super::sweep::Move;
 use super::{Profile, SAME, Solid};
-use crate::geom::{Frame, Vec3};
+use crate::geom::{Bounds, Frame, Vec3};
 
 /// Runs that turn by less than this, in radians, are one run.
 const STRAIGHT: f64 = 1e-7;
@@ -73,7 +73,7 @@ impl Solid {
 
 /// The numbers of the points at which a path starts, turns and ends.
 fn corners(path: &[(Vec3, f64)]) -> Vec<usize> {
-    let size = crate::geom::Bounds::of(path.iter().map(|point| point.0)).diagonal();
+    let size = Bounds::of(path.iter().map(|point| point.0)).diagonal();
     let mut kept: Vec<usize> = Vec::new();
     for (index, (point, _)) in path.iter().enumerate() {
         match kept[..] {

@@ -1,9 +1,9 @@
 //! A flat region: an outline and the holes in it, of which none crosses or touches another or itself.
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 use super::bezier::Bezier;
-use super::piece::{Course, Piece, Ring};
+use super::piece::{Course, Piece, Ring, angle_between};
 use super::{SAME, shown};
 use crate::geom::{Bounds, Vec2};
 
@@ -97,8 +97,20 @@ impl Profile {
         curves.iter().fold(f64::NEG_INFINITY, |best, curve| curve.reach_along(direction, best, near))
     }
 
-    /// Puts the corners that are all but on the line x = 0 exactly there.
+    /// Gives it a corner wherever an arc touches the line x = 0, and puts the corners that are all but there exactly
+    /// there.
     pub(super) fn snap_to_axis(&mut self, near: f64) {
+        let parted = |piece: &Piece| {
+            let Course::Arc { centre, turn } = piece.course else { return vec![piece.clone()] };
+            let (spoke, touch) = (piece.from - centre, Vec2::new(0.0, centre.y));
+            let before = (angle_between(spoke, -Vec2::x()) * turn.signum()).rem_euclid(TAU);
+            if (centre.x - spoke.norm()).abs() > near || !(1e-6..turn.abs() - 1e-6).contains(&before) {
+                return vec![piece.clone()];
+            }
+            let arc = |from, to, turn| Piece { from, to, course: Course::Arc { centre, turn } };
+            vec![arc(piece.from, touch, before.copysign(turn)), arc(touch, piece.to, turn - before.copysign(turn))]
+        };
+        self.rings[0] = self.rings[0].iter().flat_map(parted).collect();
         for end in self.rings[0].iter_mut().flat_map(|piece| [&mut piece.from, &mut piece.to]) {
             if end.x.abs() <= near {
                 end.x = 0.0;

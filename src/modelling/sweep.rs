@@ -13,7 +13,7 @@ use truck_topology as topology;
 use super::piece::{Course, Piece, lifted};
 use super::{Profile, loft};
 use crate::brep::{Brep, Coedge, Face, reverse_loop};
-use crate::geom::{Curve, CurveSpan, Forest, Frame, Surface, Vec2, Vec3};
+use crate::geom::{Curve, CurveSpan, Forest, Frame, Surface, Vec2, Vec3, round_pairs};
 
 /// How a profile gets to its next station, which is the XY plane of a frame.
 pub enum Move {
@@ -137,7 +137,7 @@ impl<'a> Sweep<'a> {
             let corners: Vec<_> = places.map(topology::Vertex::new).collect();
             let edge =
                 |(from, to): (&topology::Vertex<Place>, _)| topology::Edge::new(from, to, Link::Piece(from.point()));
-            crate::geom::round_pairs(&corners).map(edge).collect()
+            round_pairs(&corners).map(edge).collect()
         };
         let wires = self.profiles[0].rings.iter().enumerate().map(wire).collect();
         let place = |link: &Link| {

@@ -76,6 +76,7 @@ impl Sources {
         formats::check_content(bytes).map_err(SceneError::new)?;
         let text = String::from_utf8(formats::decode(bytes).into_owned());
         let text = text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         let (earlier, document) = parse(&text).map_err(|fault| fault.locate(&text))?;
         let params = Params::new(&document.params).map_err(|fault| fault.locate(&text))?;
         let name = path.and_then(Path::file_stem).map_or("model".into(), |stem| stem.to_string_lossy().into_owned());

@@ -13,6 +13,7 @@ const MAX_LENGTH: usize = 10_000;
 /// No parameter may have such a name, so one more would break scenes that users have.
 pub const CONSTANTS: [(&str, f64); 3] = [("pi", std::f64::consts::PI), ("true", 1.0), ("false", 0.0)];
 
+type Unary = fn(f64) -> f64;
 type Binary = fn(f64, f64) -> f64;
 
 const POWER: u8 = 7;
@@ -139,8 +140,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn operand(&mut self, counts: bool) -> Result<f64, Failure<'a>> {
-        let signs: [(&str, fn(f64) -> f64); 4] =
-            [("-", |x| -x), ("−", |x| -x), ("+", |x| x), ("!", |x| f64::from(x == 0.0))];
+        let signs: [(&str, Unary); 4] = [("-", |x| -x), ("−", |x| -x), ("+", |x| x), ("!", |x| f64::from(x == 0.0))];
         if let Some((_, apply)) = signs.iter().find(|(sign, _)| self.take(sign)) {
             return self.expression(POWER, counts).map(apply);
         }

@@ -55,11 +55,7 @@ impl Fault {
         let key = message.strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected "));
         let cause = match key {
             Some((key, known)) => unknown("key", key, known.split('`').skip(1).step_by(2)),
-            None => {
-                [("invalid type:", "wrong type:"), ("sequence", "list"), (": map", ": table"), ("field `", "key `")]
-                    .iter()
-                    .fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
-            }
+            None => REWORDINGS.iter().fold(message.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours)),
         };
         Self::new(error.span().map(|span| span.start), cause.replace(char::is_control, " "))
     }
@@ -73,11 +69,38 @@ impl Fault {
             let start = text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1);
             let start = text.floor_char_boundary(start.max(offset.saturating_sub(SHOWN)));
             let line = text[start..].chars().take_while(|c| !matches!(c, '\n' | '\r')).take(2 * SHOWN);
-            excerpt = format!("\n{number:>6} | {}", line.collect::<String>().replace(char::is_control, " "));
+            // A space that is not the plain one is a mistake that would not show.
+            let line = line.collect::<String>().replace(char::is_control, " ").replace('\u{a0}', "<no-break space>");
+            excerpt = format!("\n{number:>6} | {line}");
         }
         SceneError { cause: format!("line {number}: {cause}"), excerpt, files }
     }
 }
+
+/// What other programs call things, and the words here.
+const SYNONYMS: [(&str, &str); 9] = [
+    ("position location offset move origin center centre at", "translate"),
+    ("position location", "at"),
+    ("position location", "eye"),
+    ("center centre origin pivot", "about"),
+    ("type kind primitive", "shape"),
+    ("type", "kind"),
+    ("children members group", "object"),
+    ("include import", "file"),
+    ("cube cuboid", "box"),
+];
+
+/// Words of the TOML parser and of serde, and what says more here.
+const REWORDINGS: [(&str, &str); 5] = [
+    ("invalid type:", "wrong type:"),
+    ("sequence", "list"),
+    (": map", ": table"),
+    ("field `", "key `"),
+    (
+        "string values must be quoted, expected literal string",
+        "a text or an expression needs plain quotes, as in \"2 * r\"",
+    ),
+];
 
 /// The message for a name that is not among the `known` ones of its kind. It names the nearest, and where that is far,
 /// lists the others.
@@ -93,13 +116,16 @@ pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a s
         let is_short_form = !name.is_empty() && (name.starts_with(&other) || other.starts_with(&name));
         (!is_slip, !is_short_form, slips)
     };
-    let Some(nearest) = known.iter().min_by_key(|other| remoteness(other)) else {
+    let synonym =
+        SYNONYMS.iter().find(|(theirs, ours)| theirs.split(' ').any(|word| word == name) && known.contains(ours));
+    let Some(nearest) = synonym.map(|pair| &pair.1).or_else(|| known.iter().min_by_key(|other| remoteness(other)))
+    else {
         return format!("{start}; the scene defines none");
     };
-    let advice = format!("{start}; did you mean {}?", quoted(nearest));
-    if !matches!(remoteness(nearest), (true, true, _)) || known.len() == 1 {
-        return advice;
+    if synonym.is_some() || !matches!(remoteness(nearest), (true, true, _)) || known.len() == 1 {
+        return format!("{start}; did you mean {}?", quoted(nearest));
     }
     let listed: Vec<String> = known.iter().take(LISTED).map(|name| quoted(name).replace('`', "")).collect();
-    format!("{advice} There are {}{}", listed.join(", "), if known.len() > LISTED { ", …" } else { "" })
+    let rest = if known.len() > LISTED { ", …" } else { "" };
+    format!("{start}; the nearest is {}, of {}{rest}", quoted(nearest), listed.join(", "))
 }

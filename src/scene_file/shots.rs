@@ -12,10 +12,10 @@ use super::fault::{Fault, Result, unknown};
 use super::params::spelled;
 use super::scope::Scope;
 use super::syntax::{Light, Settings};
-use super::value::{Form, Scalar, Values, word};
+use super::value::{At, Form, Scalar, Values, word};
 use crate::formats::quoted;
 use crate::render::{MAX_LIST, Options};
-use crate::scene::MeshOptions;
+use crate::scene::{MeshOptions, Pattern};
 use crate::settings;
 
 const MAX_CAMERAS: usize = 1000;
@@ -75,7 +75,7 @@ pub fn all(source: &Source, scope: Scope) -> Result<Vec<Shot>> {
     if document.cameras.0.is_empty() {
         return Ok(vec![reader.parse(&shared, document.render.0.first().map(|(_, value)| value.offset()))?]);
     }
-    let shot = |(name, camera): &(String, super::value::At<Settings>)| {
+    let shot = |(name, camera): &(String, At<Settings>)| {
         let settings = reader.lay_over(shared.clone(), camera)?;
         Ok(Shot { camera: Some(name.clone()), ..reader.parse(&settings, Some(camera.offset()))? })
     };
@@ -150,6 +150,17 @@ impl Reader<'_> {
             return Err(Fault::new(offset_of(key.unwrap_or_default()), cause.replace("--", "")));
         }
         shot.render.find_images_in(&self.source.folder);
+        let Options { texture, normal_map, environment, .. } = &shot.render;
+        for (key, path) in [("texture", texture), ("normal-map", normal_map), ("environment", environment)] {
+            if let Some(name) = path.as_ref().filter(|path| !path.exists()).map(|path| path.to_string_lossy())
+                && name.parse::<Pattern>().is_err()
+            {
+                return Err(Fault::new(
+                    offset_of(key),
+                    format!("{} is no file and no built-in texture", quoted(&name)),
+                ));
+            }
+        }
         Ok(shot)
     }
 }

@@ -26,6 +26,10 @@ pub type Settings = Named<Values>;
 pub type MaterialUse = At<Form<String, Never, Material>>;
 /// `"x"`, `"-z"` and so on, or three numbers.
 pub type Direction = At<Form<Word<Axis>, Vec<Number>, Never>>;
+/// A direction, or a table.
+pub type Reflection = At<Form<Word<Axis>, Vec<Number>, Mirror>>;
+/// In a list, one of three angles, or a table.
+pub type Turn = At<Form<Scalar, Never, Rotation>>;
 /// The name of one of `[profiles]`, steps from a point back to it, or a figure.
 pub type Outline = At<Form<String, Vec<Step>, Figure>>;
 /// `"close"`, a point to draw a line to, or a table.
@@ -163,9 +167,9 @@ tables! {
         /// A factor, one for each axis, or a table.
         pub scale: Option<At<Form<Scalar, Vec<Number>, Scaling>>>,
         /// The normal of a plane through the origin, or a table.
-        pub mirror: Option<At<Form<Word<Axis>, Vec<Number>, Mirror>>>,
+        pub mirror: Option<Reflection>,
         /// An angle about Z, angles about X, Y and Z in turn, a table, or a list of tables.
-        pub rotate: Option<At<Form<Scalar, Vec<At<Form<Scalar, Never, Rotation>>>, Rotation>>>,
+        pub rotate: Option<At<Form<Scalar, Vec<Turn>, Rotation>>>,
         /// A move along X, Y and Z.
         pub translate: Option<Vector>,
         /// Copies in a line or a circle. Of a list of patterns, each repeats the one before.

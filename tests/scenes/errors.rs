@@ -20,6 +20,8 @@ fn unknown_keys_parameters_and_names_suggest_the_nearest() {
     let cases = [
         ("radius = 2", "unknown key `radius`; did you mean `r`?"),
         ("tranlsate = [1, 0, 0]", "did you mean `translate`?"),
+        ("position = [1, 0, 0]", "did you mean `translate`?"),
+        ("lustre = 1", "the nearest is `"),
         ("uv_repeat = 2", "did you mean `uv-repeat`?"),
         ("material = { colour = 'red' }", "did you mean `color`?"),
         ("rotate = { angle = 90, axes = 'x' }", "did you mean `axis`?"),
@@ -64,6 +66,8 @@ fn wrong_types_and_values() {
         ("scale = 'sqrt(-r)'", "sqrt(-1.0) is not a finite number"),
         ("scale = '2 r'", "expected an operator at `r`"),
         ("scale = '(2'", "expected `)` at its end"),
+        ("scale = 2 * r", "needs plain quotes"),
+        ("[render]\ntexture = 'none.png'", "no file and no built-in"),
         ("scale = nan", "not a finite number"),
         ("scale = [1, 0, 1]", "flattens"),
         ("sweep = 400", "`sweep` must be from"),
@@ -170,9 +174,11 @@ fn an_error_in_an_included_scene_names_each_file_on_the_way() {
 fn a_file_reads_alike_however_it_was_saved() {
     let clean = String::from_utf8(repository("fixtures/flange.toml")).unwrap();
     let wide = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+    type Saving<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Saving; 5] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
+        &|text| text.replace('\n', "\r").into(),
         &|text| wide(&text.replace('\n', "\r\n")),
         &|text| [b"# 45\xb0 ", text.as_bytes()].concat(),
     ];

@@ -149,6 +149,7 @@ proptest! {
         // It meets the axis in one point only.
         turned(format!("[0, 0], [{r}, 0], [{r}, {h}]"), 2.0 * PI * r * r * h / 3.0);
         turned(format!("[{r}, 0], {{ bezier = [[{}, {h}], [0, {h}]] }}, [0, 0]", r / 2.0), PI * r * r * h / 2.0);
+        check(&format!("shape = 'revolve'\nsweep = {sweep}\nprofile = {{ circle = {r}, at = [{r}, {h}] }}"), PI * r * r * r * sweep.to_radians());
         // A lemon and an apple: an arc whose centre lies beyond the axis, and one whose centre lies before it.
         let half = (r * r - apart * apart).sqrt();
         for centre in [-apart, apart] {

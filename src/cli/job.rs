@@ -98,6 +98,7 @@ impl<'a> Job<'a> {
 
     pub fn read(&mut self) -> Result<Model> {
         let (options, entry) = (&self.inputs.read, self.entry());
+        self.stages.extend(entry.take().map(|take| ("parse", take.parsing)));
         let model = self.time("read", || options.read_entry(entry))?;
         self.provenance = model.provenance.clone();
         Ok(model)

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -26,6 +27,8 @@ pub struct Cameras {
 /// A scene with one set of values, and one camera.
 pub struct Take {
     pub scene: Arc<SceneFile>,
+    /// How long the scene's text took to read, for `--stats`.
+    pub parsing: Duration,
     pub variant: Variant,
     /// `None` where the scene says nothing of pictures.
     pub shot: Option<Shot>,
@@ -91,8 +94,9 @@ impl Request<'_> {
             }
             let failed =
                 |error: anyhow::Error, files: &[PathBuf]| vec![Staging::Failed(format!("{error:#}"), files.into())];
+            let started = Instant::now();
             let stagings = match self.read.open_scene(&entry.path).map(Arc::new) {
-                Ok(scene) => self.takes(&scene).unwrap_or_else(|error| failed(error, scene.files())),
+                Ok(scene) => self.takes(&scene, started.elapsed()).unwrap_or_else(|error| failed(error, scene.files())),
                 Err(error) => {
                     let files = error.downcast_ref().map(SceneError::files).unwrap_or_default().to_owned();
                     failed(error, &files)
@@ -103,7 +107,7 @@ impl Request<'_> {
         Ok(expanded)
     }
 
-    fn takes(&self, scene: &Arc<SceneFile>) -> Result<Vec<Staging>> {
+    fn takes(&self, scene: &Arc<SceneFile>, parsing: Duration) -> Result<Vec<Staging>> {
         let sweep = scene.sweep(&self.read.define)?;
         self.check_names(scene, &sweep.names)?;
         let mut takes = Vec::new();
@@ -124,7 +128,7 @@ impl Request<'_> {
                 names.dedup();
                 let label = [&values[..], &names].concat().join(" ");
                 takes.push(Staging::Ready(
-                    Take { scene: scene.clone(), variant: variant.clone(), shot, view, label }.into(),
+                    Take { scene: scene.clone(), parsing, variant: variant.clone(), shot, view, label }.into(),
                 ));
             }
         }

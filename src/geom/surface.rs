@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::curve::difference_step;
 use super::{Curve, Frame, Interval, Metric, NurbsSurface, Vec2, Vec3};
 
-/// A span of a spline that is narrower than this share of its whole is one ridge.
+/// A span of a spline that is narrower than this share of its whole may be no more than a ridge.
 const SLIVER: f64 = 1e-5;
 
 /// A surface. On those that turn about a frame's z axis, u is the angle about it.
@@ -260,8 +260,9 @@ impl Surface {
         }
     }
 
-    /// For u and v, the rising parameters along which the surface has a sharp ridge.
-    pub fn creases(&self) -> [Vec<f64>; 2] {
+    /// For u and v, the rising parameters along which the surface has a sharp ridge. Those that are nearer to
+    /// each other than `width` in space, and very near in the parameter, count as one.
+    pub fn creases(&self, width: f64) -> [Vec<f64>; 2] {
         let along = |curve: &Curve| match curve.domain() {
             domain if domain.is_bounded() => curve.possible_kinks(domain.min, domain.max),
             _ => Vec::new(),
@@ -278,16 +279,25 @@ impl Surface {
             if range.periodic && !(axis == 0 && matches!(self, Self::Revolution { .. })) {
                 creases.insert(0, range.min);
             }
-            // Of ridges that all but coincide, the last stands for all: points on it then belong to a span of some width.
+            let jet = |at: f64, share: f64| {
+                let along = if other.is_bounded() { other.min + share * other.length() } else { share };
+                self.eval(Vec2::ith(1 - axis, along) + Vec2::ith(axis, at))
+            };
+            let coincide = |before: f64, after: f64| {
+                let is_near = |step: u8| {
+                    (jet(before, f64::from(step) / 16.0).point - jet(after, f64::from(step) / 16.0).point).norm()
+                        < width
+                };
+                after - before < SLIVER * range.length() && (0..=16).all(is_near)
+            };
+            // The last stands for all, so that points on it belong to a span of some width.
             creases.reverse();
-            creases.dedup_by(|before, kept| *kept - *before < SLIVER * range.length());
+            creases.dedup_by(|before, kept| coincide(*before, *kept));
             creases.reverse();
             let is_sharp = |at: f64, share: f64| {
-                let uv =
-                    Vec2::ith(1 - axis, if other.is_bounded() { other.min + share * other.length() } else { share });
-                let sides =
-                    [-SLIVER, 1e-9].map(|step| self.eval(uv + Vec2::ith(axis, at + step * range.length())).normal());
-                matches!(sides, [Some(before), Some(after)] if before.dot(&after) < 0.999)
+                let [far, before, after] =
+                    [-SLIVER, -1e-9, 1e-9].map(|step| jet(at + step * range.length(), share).normal());
+                [far, before].into_iter().any(|before| before.zip(after).is_some_and(|(a, b)| a.dot(&b) < 0.999))
             };
             creases.retain(|&at| is_sharp(at, 0.2) || is_sharp(at, 0.7));
         }

@@ -78,7 +78,7 @@ impl<'a> Gauge<'a> {
             surface,
             tolerance,
             closed_form: surface.signed_distance(Vec3::zeros()).is_some(),
-            creases: surface.creases(),
+            creases: surface.creases(0.25 * tolerance),
         }
     }
 
@@ -124,12 +124,8 @@ impl<'a> Gauge<'a> {
             let ([from, to], range) = (corners([a, b]).map(|uv| uv[axis]), self.surface.domain()[axis]);
             let fractions =
                 self.creases[axis].iter().map(|&at| (range.nearest_repeat(at, (from + to) / 2.0) - from) / (to - from));
-            // Between two ridges that nearly coincide, each point on one would call for another on the other.
-            let margin =
-                |end: f64| if fractions.clone().any(|fraction| (fraction - end).abs() < 1e-6) { 0.02 } else { 1e-4 };
-            let within = margin(0.0)..1.0 - margin(1.0);
-            let crossed =
-                fractions.filter(|fraction| within.contains(fraction) && (to - from).abs() > 1e-7 * range.length());
+            let crossed = fractions
+                .filter(|fraction| (1e-4..1.0 - 1e-4).contains(fraction) && (to - from).abs() > 1e-7 * range.length());
             crossed.min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs()))
         })
     }
@@ -233,6 +229,15 @@ impl<'a> Gauge<'a> {
         self.surface.signed_distance(point).unwrap_or_else(|| self.searched_offset(point, nodes, blend(nodes, weights)))
     }
 
+    /// Whether a step leaves the smooth piece that it starts on, whose tangent plane then says nothing.
+    #[inline]
+    fn passes_crease(&self, from: Vec2, step: Vec2) -> bool {
+        (0..2).filter(|&axis| !self.creases[axis].is_empty()).any(|axis| {
+            let (range, from, to) = (self.surface.domain()[axis], from[axis], from[axis] + step[axis]);
+            self.creases[axis].iter().map(|&at| range.nearest_repeat(at, from)).any(|at| (at <= from) != (at <= to))
+        })
+    }
+
     fn searched_offset<const N: usize>(&self, point: Vec3, nodes: [&Node; N], uv: Vec2) -> f64 {
         let jet = self.surface.eval(uv);
         let gap = point - jet.point;
@@ -244,11 +249,12 @@ impl<'a> Gauge<'a> {
             let to_sides = (0..N).map(|i| distance_to_segment(jet.point, nodes[i].foot, nodes[(i + 1) % N].foot));
             to_sides.fold(gap.norm(), f64::min).copysign(height)
         };
-        if !unfolded {
-            return to_mesh();
-        }
         // Uneven parameters slide the surface's point sideways. The normal distance ignores that, to first order.
         let slide = jet.step_towards(gap);
+        // Between samples the slide may be longer, or the crease nearer.
+        if !unfolded || self.passes_crease(uv, slide * 3.0) {
+            return to_mesh();
+        }
         let bend = nodes.iter().map(|node| node.metric.length_squared(slide)).fold(0.0, f64::max);
         if bend < 1e-3 || height.abs() > 4.0 * self.tolerance * (1.0 + bend) {
             return height;

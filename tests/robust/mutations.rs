@@ -186,23 +186,6 @@ fn a_ball_with_a_pinhole_is_measured_within_the_caps() {
     assert!((volume / 4_188_790.0 - 1.0).abs() < 0.01, "{volume}");
 }
 
-/// Two ridges, a millionth of the parameter apart, with a step between them.
-#[test]
-fn a_spline_with_a_sliver_of_a_span_is_meshed_within_the_caps() {
-    let mut file = File::new();
-    let row = |file: &mut File, x: f64| {
-        file.points(&[v(x, 0.0, 0.0), v(x, 1.0, x * (3.0 - x)), v(x, 1.0, x * (3.0 - x) + 1e-4), v(x, 2.0, 0.0)])
-    };
-    let grid = [0.0, 1.0, 2.0, 3.0].map(|x| row(&mut file, x)).join(",");
-    let knots = "(4,4),(2,1,1,2),(0.,1.),(0.,0.5,0.500001,1.)";
-    let patch = file.add(format!("B_SPLINE_SURFACE_WITH_KNOTS('',3,1,({grid}),$,.F.,.F.,.F.,{knots},$)"));
-    let set = file.add(format!("GEOMETRIC_SET('',({patch}))"));
-    let folder = Folder::new();
-    folder.write("a.step", file.finish(set));
-    let info = folder.run_capped("info a.step --json --tolerance 0.001").exits(0).json();
-    assert!(info["triangles"].as_u64().unwrap() < 10_000 && info["deviation"].as_f64().unwrap() <= 0.001, "{info}");
-}
-
 #[test]
 fn a_torus_with_a_huge_tube_is_refused_within_the_caps() {
     let mut file = File::new();

@@ -201,3 +201,27 @@ fn curve_bounded_surface_with_a_hole() {
     let surface = file.add(format!("CURVE_BOUNDED_SURFACE('',{plane},{},.F.)", list(boundaries)));
     assert_sheet(&mesh(&in_a_set(file, surface), 1e-4), 3.0 * PI);
 }
+
+/// Two ruled slopes with a flat wall between them. A chord across the wall's plane is no distance from that plane,
+/// and the wall may be the merest sliver of the parameter.
+#[test]
+fn a_wall_between_two_ridges_is_followed() {
+    for (gap, wall) in [(0.1, 0.3), (1e-4, 0.3), (1e-4, 1e-4), (1e-6, 1e-4)] {
+        let mut file = File::new();
+        let row = |file: &mut File, x: f64| {
+            file.points(&[v(x, 0.0, 0.0), v(x, 1.0, x * (3.0 - x)), v(x, 1.0, x * (3.0 - x) + wall), v(x, 2.0, 0.0)])
+        };
+        let grid = [0.0, 1.0, 2.0, 3.0].map(|x| row(&mut file, x)).join(",");
+        let knots = format!("(4,4),(2,1,1,2),(0.,1.),(0.,0.5,{},1.)", 0.5 + gap);
+        let patch = file.add(format!("B_SPLINE_SURFACE_WITH_KNOTS('',3,1,({grid}),$,.F.,.F.,.F.,{knots},$)"));
+        let set = file.add(format!("GEOMETRIC_SET('',({patch}))"));
+        // The cubic through those points is a parabola of two thirds their height, and no slope is over 2.
+        let height_off = |p: facetry::Vec3| {
+            let foot = p.x * (3.0 - p.x) * 2.0 / 3.0;
+            let on_slope = if p.y < 1.0 { p.z - p.y * foot } else { p.z - (2.0 - p.y) * (foot + wall) };
+            let on_wall = (foot - p.z).max(p.z - foot - wall).max(0.0) + (p.y - 1.0).abs();
+            on_slope.abs().min(on_wall)
+        };
+        assert_near(&mesh(&file.finish(set), 0.001), |point| height_off(point) / 3.0);
+    }
+}

@@ -21,10 +21,10 @@ use crate::render::stage::Stage;
 
 /// How many paths a wave starts with.
 const WAVE: usize = 128;
-/// From this bounce on, a path goes on only by a chance that is its weight times `PERSISTENCE`.
-const ROULETTE: u16 = 1;
-const PERSISTENCE: f32 = 1.8;
-/// From this one on, even a path among white surfaces may end.
+/// After its first bounce, a path goes on by a chance that is its weight times this. The first value gave the least
+/// error for the time in a room and under a sun. The second is for the studio, whose soft light is quickly smooth.
+const PERSISTENCE: [f32; 2] = [3.0, 1.8];
+/// From this bounce on, even a path among white surfaces may end.
 const LONG: u16 = 12;
 /// How many runs a pixel's samples are split into. Their means show how far off the pixel may be.
 const RUNS: usize = 4;
@@ -330,6 +330,7 @@ impl<'a> Wave<'a> {
     /// Samples a light for each path on a rough surface, and draws its way on.
     fn scatter(&mut self) {
         let PathTracer { stage, sources, brightest, .. } = self.tracer;
+        let persistence = PERSISTENCE[usize::from(stage.studio)];
         for landed in self.landed.chunks(BATCH) {
             self.arrivals.clear();
             for eight in landed.chunks(LANES) {
@@ -354,7 +355,7 @@ impl<'a> Wave<'a> {
                 }
                 let weight = path.weight.component_mul(&share) * density.max(1e-20).recip();
                 let most = if path.bounces < LONG { 1.0 } else { 0.9 };
-                let chance = (largest(weight) * if path.bounces < ROULETTE { 1e3 } else { PERSISTENCE }).min(most);
+                let chance = (largest(weight) * if path.bounces == 0 { 1e3 } else { persistence }).min(most);
                 if pairs[2][1] < chance {
                     self.leaving.push(Path {
                         ray: surface.bounce(direction),

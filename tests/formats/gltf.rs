@@ -131,3 +131,12 @@ fn the_instancing_extension_places_each_copy_within_its_node() {
     let summary = read(Gltf, square(copied)).summary();
     assert_eq!((summary.instances, summary.bounds), (4, [[0.0; 3], [4000.0, 0.0, 2000.0]]));
 }
+
+#[test]
+fn metal_and_roughness_survive() {
+    let mut scene = crate::meshed(shape("box:1,1,1"));
+    (scene.materials[0].metal, scene.materials[0].roughness) = (1.0, Some(0.25));
+    let back = read(Glb, encoded(Glb, false, &scene));
+    let material = &back.materials[back.instances[0].materials[0] as usize];
+    assert_eq!((material.metal, material.roughness), (1.0, Some(0.25)));
+}

@@ -139,11 +139,18 @@ impl Reader<'_> {
             glossy.map_or(material.pbr_metallic_roughness.base_color_factor.0, |glossy| glossy.diffuse_factor.0);
         let [red, green, blue, alpha] = factor.map(|channel| channel.clamp(0.0, 1.0));
         let has_color = glossy.is_some() || !written["pbrMetallicRoughness"]["baseColorFactor"].is_null();
+        // A factor that is not written, or that only scales a texture, says nothing of the whole surface.
+        let surface = &written["pbrMetallicRoughness"];
+        let share = |name: &str| surface[name].as_f64().filter(|_| surface["metallicRoughnessTexture"].is_null());
+        let [metal, roughness] =
+            ["metallicFactor", "roughnessFactor"].map(|name| Some(share(name)?.clamp(0.0, 1.0) as f32));
         let mut texture = |index: Option<Index<json::Texture>>| index.map_or(Ok(None), |index| self.texture(index));
         Ok(Material {
             name: material.name.clone().unwrap_or_default(),
             color: has_color.then(|| Color::from_linear([red, green, blue])),
             opacity: if material.alpha_mode == Valid(AlphaMode::Blend) { alpha } else { 1.0 },
+            metal: metal.unwrap_or(0.0),
+            roughness,
             texture: texture(color_texture(material).map(|texture| texture.index))?,
             normal_map: texture(material.normal_texture.as_ref().map(|texture| texture.index))?,
             ..Material::default()

@@ -214,11 +214,17 @@ fn words<const N: usize>(words: impl Iterator<Item = [u8; N]>) -> Vec<u8> {
     words.collect::<Vec<_>>().into_flattened()
 }
 
-/// Materials are two-sided, as open sheets need, and no metal, which looks black without surroundings to reflect.
+/// Materials are two-sided, as open sheets need. They are metal only where they say so, since that looks black without
+/// surroundings to reflect.
 fn describe_material(material: &Material, has_uvs: bool, textures: &mut Textures) -> Value {
-    let roughness = material.shininess.map_or(0.5, |exponent| (2.0 / (exponent + 2.0)).sqrt().sqrt());
-    let mut surface = json!({ "metallicFactor": 0, "roughnessFactor": roughness });
+    let by_shininess = material.shininess.map_or(0.5, |exponent| (2.0 / (exponent + 2.0)).sqrt().sqrt());
+    let mut surface =
+        json!({ "metallicFactor": material.metal, "roughnessFactor": material.roughness.unwrap_or(by_shininess) });
     let mut described = json!({ "doubleSided": true });
+    if material.emission != [0.0; 3] {
+        let brightest = material.emission.into_iter().fold(1.0, f32::max);
+        described["emissiveFactor"] = json!(material.emission.map(|channel| channel / brightest));
+    }
     if material.color.is_some() || material.opacity < 1.0 {
         let [red, green, blue] = material.color.unwrap_or(Color::WHITE).linear();
         surface["baseColorFactor"] = json!([red, green, blue, material.opacity].map(|channel| channel.clamp(0.0, 1.0)));

@@ -138,8 +138,7 @@ pub fn circle(turns: f32) -> [f32; 2] {
     let square = x * x;
     let sin =
         x * (1.0 + square * (-0.166_666_57 + square * (8.333_025e-3 + square * (-1.980_742e-4 + square * 2.601_9e-6))));
-    let cos =
-        1.0 + square * (-0.499_999_3 + square * (0.041_663_99 + square * (-1.385_593e-3 + square * 2.319_44e-5)));
+    let cos = 1.0 + square * (-0.499_999_3 + square * (0.041_663_99 + square * (-1.385_593e-3 + square * 2.319_44e-5)));
     [sin * sin - cos * cos, -2.0 * sin * cos]
 }
 

@@ -134,9 +134,9 @@ fn the_instancing_extension_places_each_copy_within_its_node() {
 
 #[test]
 fn metal_and_roughness_survive() {
-    let mut scene = crate::meshed(shape("box:1,1,1"));
-    (scene.materials[0].metal, scene.materials[0].roughness) = (1.0, Some(0.25));
-    let back = read(Glb, encoded(Glb, false, &scene));
+    let mut model = shape("box:1,1,1");
+    (model.materials[0].metal, model.materials[0].roughness) = (1.0, Some(0.25));
+    let back = read(Glb, encoded(model, Glb));
     let material = &back.materials[back.instances[0].materials[0] as usize];
     assert_eq!((material.metal, material.roughness), (1.0, Some(0.25)));
 }

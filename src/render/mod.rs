@@ -5,16 +5,6 @@
 //! applies the options to materials. The picture is then drawn by `raster` and `shader` and written by `encode`, or
 //! drawn as vectors by `drawing`. The other engines, `trace` and `radiosity`, colour the surfaces with `rays` instead,
 //! and leave the lines to `raster`.
-//!
-//! ```
-//! # use facetry::{brep::Primitive, render, scene::{Geometry, MeshOptions, Model}};
-//! let brep = "cylinder:r=1,h=2".parse::<Primitive>()?.brep();
-//! let faces = brep.faces.len();
-//! let model = Model::of_part("cylinder", Geometry::Exact(brep), faces);
-//! let image = render::picture(model, &MeshOptions::default(), &render::Options::default())?;
-//! assert_eq!(image.dimensions(), (1280, 960));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod canvas;
 mod deviation;

@@ -19,6 +19,8 @@ jobs:
       run:
         shell: bash
     env:
+      # The C library is the system's own, and is not ours to hand out. See build.rs.
+      RUSTFLAGS: -C target-feature=-crt-static
       PACKAGE: facetry-${{ github.ref_name }}-${{ matrix.name }}
     steps:
       - uses: actions/checkout@v5

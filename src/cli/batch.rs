@@ -15,6 +15,7 @@ use super::progress::Progress;
 use super::variants::{Cameras, Request};
 use super::watch::Watched;
 use super::{Status, counted, say};
+use crate::formats::Format;
 use crate::scene::Pattern;
 
 /// The inputs of a command, and how to go through them.
@@ -131,6 +132,16 @@ impl Inputs {
     /// Runs a command once or, with `--watch`, after each change.
     pub fn repeat(&self, run: impl Fn() -> Result<Status>) -> Result<Status> {
         if self.watch { self.watched.repeat(run) } else { run() }
+    }
+
+    /// Whether reading them is too little work for more than one thread.
+    pub fn are_one_small_model(&self) -> bool {
+        // A file of these formats may be small, and name or unpack to much more.
+        let may_grow = |path: &Path| {
+            self.read.is_scene(path) || matches!(Format::of_path(path), Some(Format::Gltf | Format::ThreeMf))
+        };
+        let is_small = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() < 48 << 10);
+        matches!(&self.paths[..], [path] if self.inputs_from.is_none() && is_small(path) && !may_grow(path))
     }
 
     /// Notes files that the run reads, for `--watch`.

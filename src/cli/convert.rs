@@ -56,6 +56,10 @@ impl Convert {
         self.inputs.repeat(|| self.convert())
     }
 
+    pub fn may_be_brief(&self) -> bool {
+        self.inputs.are_one_small_model() && self.bake_normals.is_none() && self.images().next().is_none()
+    }
+
     fn convert(&self) -> Result<Status> {
         self.inputs.note(self.images().map(PathBuf::as_path));
         self.mesh.check()?;

@@ -22,7 +22,7 @@ pub struct Info {
     #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
-    inputs: Inputs,
+    pub inputs: Inputs,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

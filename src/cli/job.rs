@@ -14,6 +14,7 @@ use super::progress::Progress;
 use super::variants::Take;
 use super::{Status, counted, error_line};
 use crate::formats::Sink;
+use crate::parallel::{CHUNK, pool};
 use crate::scene::{MeshOptions, Model, Needs, Provenance, Scene, Summary};
 
 /// One input on its way through a command.
@@ -118,6 +119,9 @@ impl<'a> Job<'a> {
             self.provenance.warnings.extend(scene.missing.iter().map(|face| format!("left out {face}")));
         }
         let counts = [scene.parts.len(), scene.instances.len(), scene.face_count(), scene.triangle_count()];
+        if scene.triangle_count() > CHUNK {
+            pool::wake();
+        }
         let nouns = ["part", "instance", "face", "triangle"];
         self.counts = [0, 1, 2, 3].map(|index| counted(counts[index], nouns[index])).join(", ");
         if self.inputs.report.is_some() {

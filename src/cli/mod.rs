@@ -18,7 +18,6 @@ mod schema;
 mod sheet;
 mod test;
 mod textures;
-mod threads;
 mod variants;
 mod watch;
 
@@ -26,9 +25,12 @@ use std::io::Write;
 use std::num::NonZeroU16;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{Parser, Subcommand};
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub use memory::HugePages;
+
+use crate::parallel::pool;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,7 +94,7 @@ pub fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     memory::prepare();
     let cli = help::arguments();
-    let result = threads::start(cli.jobs).and_then(|()| match &cli.command {
+    let result = start_threads(&cli).and_then(|()| match &cli.command {
         Command::Convert(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Render(command) => command.run(),
@@ -109,6 +111,17 @@ pub fn main() -> ExitCode {
         Status::Failed
     });
     ExitCode::from(status as u8)
+}
+
+/// Another thread would add an eighth to the time of the smallest jobs, so those start it only if their work calls for it.
+fn start_threads(cli: &Cli) -> anyhow::Result<()> {
+    pool::open(cli.jobs).context("cannot start threads")?;
+    match &cli.command {
+        Command::Convert(command) if command.may_be_brief() => {}
+        Command::Info(command) if command.inputs.are_one_small_model() => {}
+        _ => pool::wake(),
+    }
+    Ok(())
 }
 
 fn error_line(error: &anyhow::Error) -> String {

@@ -1,6 +1,9 @@
 //! Sharing work among threads where that pays.
 
+pub mod pool;
+
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,6 +11,8 @@ use rayon::prelude::*;
 
 /// Waking another thread costs some tens of microseconds.
 const WORTH_SHARING: f64 = 150.0;
+/// Starting one costs some hundreds.
+const WORTH_STARTING: f64 = 600.0;
 /// Items differ a lot in cost, so no thread takes more than this much at a time.
 const SHARE: f64 = 100.0;
 
@@ -15,6 +20,9 @@ const SHARE: f64 = 100.0;
 pub fn map_range<T: Send>(count: usize, microseconds: f64, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
     if count < 2 || microseconds < WORTH_SHARING {
         return (0..count).map(item).collect();
+    }
+    if microseconds >= WORTH_STARTING {
+        pool::wake();
     }
     let longest = (count as f64 * SHARE / microseconds) as usize + 1;
     (0..count).into_par_iter().with_max_len(longest).map(item).collect()
@@ -40,6 +48,16 @@ pub fn position<T: Sync>(items: &[T], test: impl Fn(&T) -> bool + Sync) -> Optio
     let has_one = |chunk: &[T]| chunk.iter().fold(false, |found, item| found | test(item));
     let start = if items.len() <= CHUNK { 0 } else { CHUNK * items.par_chunks(CHUNK).position_first(has_one)? };
     Some(start + items[start..].iter().position(&test)?)
+}
+
+/// Does numbered pieces of work on all threads, and has `join` take their results in order. Each is then freed while it
+/// is in the cache, and its memory serves the next.
+pub fn join_in_order<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync, mut join: impl FnMut(T) + Send) {
+    let tell = |result| {
+        join(result);
+        Ok::<(), Infallible>(())
+    };
+    let Ok(()) = in_order(count, || (), |(), number| work(number), tell);
 }
 
 /// Does numbered pieces of work on all threads, and hands their results to `tell` in order until that fails.

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::Sink;
 
-/// Items encoded by one task: a block that fits in a core's cache, yet is worth a system call.
-const BLOCK: usize = 2048;
+/// Items encoded by one task: a block that fits in a core's cache, yet is worth a system call. A long file
+/// can afford the pages for the larger size.
+const BLOCK: [usize; 2] = [2048, 8192];
 
 /// Writes sections of so many items each. `encode` appends a range of one section's items to a buffer. It is called
 /// at least once for each section, so it can put a heading before item 0 and an ending after the last.
@@ -46,7 +47,9 @@ pub fn write_sections(
 type Block = Vec<(usize, Range<usize>)>;
 
 fn blocks(sizes: impl IntoIterator<Item = usize>) -> Vec<Block> {
-    let (mut blocks, mut block, mut room) = (Vec::new(), Block::new(), BLOCK);
+    let sizes: Vec<usize> = sizes.into_iter().collect();
+    let length = (sizes.iter().sum::<usize>() / 64).clamp(BLOCK[0], BLOCK[1]);
+    let (mut blocks, mut block, mut room) = (Vec::new(), Block::new(), length);
     for (section, size) in sizes.into_iter().enumerate() {
         let mut start = 0;
         loop {
@@ -55,7 +58,7 @@ fn blocks(sizes: impl IntoIterator<Item = usize>) -> Vec<Block> {
             room -= end - start;
             if room == 0 {
                 blocks.push(std::mem::take(&mut block));
-                room = BLOCK;
+                room = length;
             }
             start = end;
             if start == size {

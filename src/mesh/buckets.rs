@@ -13,14 +13,16 @@ impl<T: Copy + Default> Buckets<T> {
     pub fn new(keys: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
         // Counts sit two places up, so that filling the lists leaves each start in its own place.
         let mut starts = vec![0u32; keys + 2];
-        pairs.clone().for_each(|(key, _)| starts[key as usize + 2] += 1);
+        let counts = &mut starts[2..];
+        pairs.clone().for_each(move |(key, _)| counts[key as usize] += 1);
         for key in 2..starts.len() {
             starts[key] += starts[key - 1];
         }
         let mut values = vec![T::default(); starts[keys + 1] as usize];
-        pairs.for_each(|(key, value)| {
-            let next = &mut starts[key as usize + 1];
-            values[*next as usize] = value;
+        let (ends, places) = (&mut starts[1..], &mut values[..]);
+        pairs.for_each(move |(key, value)| {
+            let next = &mut ends[key as usize];
+            places[*next as usize] = value;
             *next += 1;
         });
         starts.pop();

@@ -1,5 +1,7 @@
 //! Which triangles meet where, and how sharply: what line drawings are made from.
 
+use std::ops::Range;
+
 use super::{Fans, Mesh};
 use crate::geom::{Vec3, unit_or_zero};
 
@@ -43,7 +45,7 @@ impl Mesh {
     pub fn edges(&self, fans: &Fans, crease: f64, exact: bool) -> Vec<Edge> {
         // The slack keeps an angle that equals the crease angle from flickering with rounding.
         let least_cosine = if exact && crease == 0.0 { 2.0 } else { libm::cos(crease) - 1e-6 };
-        let runs = fans.map_runs(|positions| {
+        let find = |positions: Range<usize>| {
             let mut edges = Vec::with_capacity(fans.around.span(positions.clone()).len() * 5 / 8);
             let mut sorted: Vec<u64> = Vec::new();
             for position in positions {
@@ -76,8 +78,10 @@ impl Mesh {
                 }
             }
             edges
-        });
-        runs.concat()
+        };
+        let mut edges = Vec::with_capacity(self.triangles.len() * 3 / 2);
+        fans.map_runs(find, |run| edges.extend(run));
+        edges
     }
 
     /// The cosine of the angle between the normals on two opposite sides.

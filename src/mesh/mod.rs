@@ -15,6 +15,7 @@ mod tangents;
 mod tree;
 mod weld;
 
+use std::borrow::Cow;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -55,7 +56,8 @@ impl Mesh {
     /// The positions of a triangle's corners.
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
-        self.triangles[triangle].map(|vertex| self.positions[vertex as usize])
+        let [a, b, c] = self.triangles[triangle];
+        [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
     /// Replaces the vertices by copies of `sources`. The triangles are the caller's to renumber.
@@ -68,25 +70,31 @@ impl Mesh {
 
     /// Drops the vertices that no triangle uses, which would count towards the bounds.
     pub fn drop_unused_vertices(&mut self) {
-        if let Some(used) = keep_used(self.triangles.as_flattened_mut(), self.positions.len()) {
+        let mut triangles = Cow::from(&self.triangles[..]);
+        if let Some(used) = keep_used(&mut triangles, self.positions.len()) {
+            self.triangles = triangles.into_owned();
             self.gather_vertices(&used);
         }
     }
 }
 
-/// Where `corners` leave out some of so many vertices, renumbers them and returns the ones that they use.
-pub fn keep_used(corners: &mut [u32], vertices: usize) -> Option<Vec<u32>> {
+/// Where triangles leave out some of so many vertices, renumbers them and returns the ones that they use.
+pub fn keep_used(triangles: &mut Cow<[[u32; 3]]>, vertices: usize) -> Option<Vec<u32>> {
+    let corners = triangles.as_flattened();
     if corners.len() >= vertices {
         let is_used: Vec<AtomicBool> = std::iter::repeat_with(AtomicBool::default).take(vertices).collect();
-        let mark = |corners: &[u32]| corners.iter().for_each(|&vertex| is_used[vertex as usize].store(true, Relaxed));
+        let mark = |corners: &[u32]| {
+            let is_used = &is_used[..];
+            corners.iter().for_each(|&vertex| is_used[vertex as usize].store(true, Relaxed));
+        };
         corners.par_chunks(4 * parallel::CHUNK).for_each(mark);
-        if is_used.into_iter().all(AtomicBool::into_inner) {
+        if is_used.into_iter().fold(true, |all, is_used| all & is_used.into_inner()) {
             return None;
         }
     }
     let used = Distinct::indices(corners, vertices);
     let sources = gather(corners, &used.firsts);
-    corners.copy_from_slice(&used.ids);
+    *triangles = into_triangles(used.ids).into();
     Some(sources)
 }
 

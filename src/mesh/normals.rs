@@ -3,6 +3,8 @@
 //! Averaged normals weight each triangle by its angle at the vertex (Thürmer and Wüthrich, 1998), so they do not
 //! depend on how a polygon was cut into triangles.
 
+use std::ops::Range;
+
 use nalgebra::Vector3;
 
 use super::{Distinct, Fans, Mesh, gather, unit_normal};
@@ -53,22 +55,21 @@ impl Mesh {
     }
 
     fn average_normals(&mut self, fans: &Fans, smoothing: Smoothing) -> Vec<u32> {
-        let runs = fans.map_runs(|positions| {
+        let split = |positions: Range<usize>| {
             let mut fan = Fan::new(self, fans, smoothing);
             let mut vertices = Vertices { kept: Vec::with_capacity(positions.len()), ..Vertices::default() };
             positions.for_each(|position| fan.split(&fans.around[position], &mut vertices));
             vertices
-        });
+        };
         let mut sources: Vec<u32> = (0..self.positions.len() as u32).collect();
-        let mut normals = vec![[0.0, 0.0, 1.0]; sources.len()];
-        for run in runs {
+        let (mut normals, mut moved) = (vec![[0.0, 0.0, 1.0]; sources.len()], Vec::new());
+        fans.map_runs(split, |run| {
             run.kept.iter().for_each(|&(vertex, normal)| normals[vertex as usize] = normal);
-            for (corner, copy) in run.moved {
-                self.triangles.as_flattened_mut()[corner as usize] = sources.len() as u32 + copy;
-            }
+            moved.extend(run.moved.iter().map(|&(corner, copy)| (corner, sources.len() as u32 + copy)));
             sources.extend(run.copies.iter().map(|copy| copy.0));
             normals.extend(run.copies.iter().map(|copy| copy.1));
-        }
+        });
+        moved.into_iter().for_each(|(corner, copy)| self.triangles.as_flattened_mut()[corner as usize] = copy);
         self.normals.clear();
         if sources.len() > self.positions.len() {
             self.gather_vertices(&sources);
@@ -135,13 +136,17 @@ impl<'a> Fan<'a> {
 
     /// Adds each pair of a vertex and a normal among the corners round one position.
     fn split(&mut self, corners: &[u32], vertices: &mut Vertices) {
-        let Some(first) = corners.first().map(|&corner| self.vertex(corner)) else { return };
-
-        // The usual case: one vertex, whose triangles all lie within half the crease angle of their mean.
+        // The usual case: triangles that all lie within half the crease angle of their mean.
         let mean = corners.iter().fold(Vector3::zeros(), |sum, &corner| sum + self.weighted(corner));
         let least = self.cosines.map_or(f32::INFINITY, |[_, half]| half * mean.norm());
-        if corners.iter().all(|&corner| self.vertex(corner) == first && self.normal(corner).dot(&mean) > least) {
-            return vertices.kept.push((first, unit_normal(mean.cast())));
+        if corners.iter().all(|&corner| self.normal(corner).dot(&mean) > least) {
+            let (normal, mut last) = (unit_normal(mean.cast()), None);
+            for vertex in corners.iter().map(|&corner| self.vertex(corner)) {
+                if last.replace(vertex) != Some(vertex) {
+                    vertices.kept.push((vertex, normal));
+                }
+            }
+            return;
         }
 
         self.join_smooth_corners(corners);

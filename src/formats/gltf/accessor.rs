@@ -106,6 +106,14 @@ impl Accessor<'_> {
         count: usize,
         map: impl Fn([f64; N]) -> T + Sync + Send,
     ) -> Vec<T> {
+        // Large files hold plain floats, for which this loop has no branch.
+        if let (None, Scalar::F32, [_, ..], []) = (indices, self.component, self.bytes, &self.sparse[..]) {
+            let (bytes, stride) = (self.bytes, self.stride);
+            return map_many(count, move |at| {
+                let words = bytes[at * stride..][..4 * N].as_chunks().0;
+                map(std::array::from_fn(|axis| f32::from_le_bytes(words[axis]).into()))
+            });
+        }
         let value = |at: usize| map(self.get(indices.map_or(at as u32, |indices| indices[at])));
         map_many(indices.map_or(count, <[u32]>::len), value)
     }

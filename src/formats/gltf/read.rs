@@ -254,8 +254,8 @@ impl Reader<'_> {
                 positions.count
             )));
         }
-        let mut corners = corners(primitive, indices)?;
-        let used = keep_used(&mut corners, positions.count);
+        let mut triangles = into_triangles(corners(primitive, indices)?).into();
+        let used = keep_used(&mut triangles, positions.count);
         let (used, count) = (used.as_deref(), positions.count);
         let attribute = |semantic, components| match attribute(semantic, components)? {
             Some(values) if values.count < positions.count => Err(ReadError::new("its attributes differ in count")),
@@ -263,7 +263,7 @@ impl Reader<'_> {
         };
 
         let turn = Up::Y.to_z().linear;
-        let mut mesh = Mesh { triangles: into_triangles(corners), ..Mesh::default() };
+        let mut mesh = Mesh { triangles: triangles.into_owned(), ..Mesh::default() };
         mesh.positions = positions.map(used, count, |position| turn * Vec3::from(position) * METRE);
         if let Some(wrong) = first_not_finite(&mesh.positions) {
             let wrong = used.map_or(wrong, |used| used[wrong] as usize);

@@ -149,7 +149,7 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
     let (mesh, turn, mirrors) = (&body.part.mesh, body.baked.normal_matrix(), body.baked.mirrors());
     let turned =
         |vertex: &u32| Some(unit_normal(turn * Vec3::from(mesh.normals.get(*vertex as usize)?.map(f64::from))));
-    let mut triangles = group.triangles;
+    let mut triangles = group.triangles.into_owned();
     cache_order(&mut triangles);
     triangles.iter_mut().filter(|_| mirrors).for_each(|triangle| *triangle = wound(*triangle, true));
     let corner_tangents = material.normal_map.as_ref().map_or(Vec::new(), |_| {

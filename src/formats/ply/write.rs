@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use nalgebra::Vector3;
 use rayon::prelude::*;
 
 use crate::formats::groups::Group;
@@ -9,7 +10,6 @@ use crate::formats::rounding::Rounded;
 use crate::formats::stream::write_sections;
 use crate::formats::text::{push_integer, push_numbers};
 use crate::formats::{Companion, Sink, Textures, UNPAINTED, WriteError, WriteOptions};
-use crate::geom::Vec3;
 use crate::mesh::{unit_normal, wound};
 use crate::scene::{Material, Scene};
 
@@ -61,9 +61,8 @@ pub fn write(scene: &Scene, options: &WriteOptions, out: &mut Sink) -> Result<Ve
     write_sections(out, triangle_counts(), |section, range, buffer| {
         let (index, group) = &groups[section];
         let mirrors = scene.instances[*index].placement.mirrors();
-        for &triangle in &group.triangles[range] {
-            layout.push_triangle(wound(triangle, mirrors).map(|vertex| bases[section] + vertex as usize), buffer);
-        }
+        let (triangles, base) = (group.triangles[range].iter(), bases[section] as u32);
+        layout.push_triangles(triangles.map(|&[a, b, c]| wound([base + a, base + b, base + c], mirrors)), buffer);
     })?;
     Ok(textures.companions(options.stem.unwrap_or_default()).collect())
 }
@@ -86,6 +85,14 @@ impl Layout {
         header + &format!("element face {triangles}\nproperty list uchar int vertex_indices\nend_header\n")
     }
 
+    #[inline(always)]
+    fn push_floats<const N: usize>(self, numbers: [f32; N], buffer: &mut Vec<u8>) {
+        match self.ascii {
+            true => push_numbers(buffer, numbers),
+            false => buffer.extend_from_slice(numbers.map(f32::to_le_bytes).as_flattened()),
+        }
+    }
+
     fn push_vertices(
         self,
         scene: &Scene,
@@ -99,16 +106,12 @@ impl Layout {
         let alpha = (material.opacity * 255.0 + 0.5) as u8;
         for vertex in group.vertices[range].iter().map(|&vertex| vertex as usize) {
             let start = buffer.len();
-            let mut push = |numbers: &[f32]| match self.ascii {
-                true => push_numbers(buffer, numbers.iter().copied()),
-                false => numbers.iter().for_each(|number| buffer.extend_from_slice(&number.to_le_bytes())),
-            };
-            push(&rounded.positions[vertex]);
+            self.push_floats(rounded.positions[vertex], buffer);
             if self.normals {
-                push(&unit_normal(turn * Vec3::from(mesh.normals[vertex].map(f64::from))));
+                self.push_floats(unit_normal(turn * Vector3::from(mesh.normals[vertex]).cast()), buffer);
             }
             if self.uvs {
-                push(&mesh.uvs.get(vertex).copied().unwrap_or_default());
+                self.push_floats(mesh.uvs.get(vertex).copied().unwrap_or_default(), buffer);
             }
             if self.colors {
                 let [red, green, blue] =
@@ -125,18 +128,22 @@ impl Layout {
         }
     }
 
-    #[inline]
-    fn push_triangle(self, triangle: [usize; 3], buffer: &mut Vec<u8>) {
-        if self.ascii {
+    fn push_triangles(self, triangles: impl ExactSizeIterator<Item = [u32; 3]>, buffer: &mut Vec<u8>) {
+        if !self.ascii {
+            let start = buffer.len();
+            buffer.resize(start + 13 * triangles.len(), 3);
+            for (record, [a, b, c]) in buffer[start..].as_chunks_mut::<13>().0.iter_mut().zip(triangles) {
+                record[1..].copy_from_slice([a.to_le_bytes(), b.to_le_bytes(), c.to_le_bytes()].as_flattened());
+            }
+            return;
+        }
+        for triangle in triangles {
             buffer.push(b'3');
             for vertex in triangle {
                 buffer.push(b' ');
-                push_integer(buffer, vertex);
+                push_integer(buffer, vertex as usize);
             }
             buffer.push(b'\n');
-        } else {
-            buffer.push(3);
-            buffer.extend_from_slice(triangle.map(|vertex| (vertex as u32).to_le_bytes()).as_flattened());
         }
     }
 }

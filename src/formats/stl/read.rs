@@ -9,7 +9,7 @@ use super::{HEADER, RECORD};
 use crate::formats::ReadError;
 use crate::formats::text::{self, Cursor};
 use crate::geom::{Vec3, position_key};
-use crate::mesh::{Distinct, Mesh, gather};
+use crate::mesh::{Distinct, Mesh, gather, into_triangles};
 use crate::parallel;
 use crate::scene::{Color, Geometry, Material, Model};
 
@@ -37,38 +37,54 @@ fn read_binary(bytes: &[u8], count: usize, name: &str) -> Result<Model, ReadErro
             format!("the file is cut off: it holds {} of the {count} triangles that it declares", records.len());
         return Err(ReadError::at(format_args!("byte {}", bytes.len()), cause));
     };
-    let read_block = |(block, records): (usize, &[[u8; RECORD]])| {
-        let mut corners = vec![[0.0f32; 3]; 3 * records.len()];
-        for (corners, record) in corners.as_flattened_mut().as_chunks_mut::<9>().0.iter_mut().zip(records) {
-            corners.iter_mut().zip(record[12..].as_chunks().0).for_each(|(x, bytes)| *x = f32::from_le_bytes(*bytes));
-        }
-        let welded = Distinct::floats(&corners);
-        if let Some(wrong) = welded.firsts.iter().find(|&&first| corners[first as usize].iter().any(|x| !x.is_finite()))
-        {
-            let triangle = block * BLOCK + *wrong as usize / 3 + 1;
+    let read_block = |(): &mut (), block: usize| {
+        let records = &records[block * BLOCK..count.min((block + 1) * BLOCK)];
+        let corner = |corner: usize| {
+            let numbers = records[corner / 3][12 * (1 + corner % 3)..][..12].as_chunks().0;
+            // Adding 0 turns −0 into 0, so that equal corners have equal bits.
+            let number = |axis: usize| f32::from_le_bytes(numbers[axis]) + 0.0;
+            [number(0), number(1), number(2)]
+        };
+        let corners: Vec<[[f32; 3]; 3]> =
+            (0..records.len()).map(|at| [corner(3 * at), corner(3 * at + 1), corner(3 * at + 2)]).collect();
+        let corners = corners.as_flattened();
+        let key = |[x, y, z]: [f32; 3]| (u64::from(x.to_bits()) | u64::from(y.to_bits()) << 32, z.to_bits());
+        let welded = Distinct::by(corners.len(), |corner| key(corners[corner]));
+        let positions = gather(corners, &welded.firsts);
+        if let Some(wrong) = positions.iter().position(|position| position.iter().any(|x| !x.is_finite())) {
+            let triangle = block * BLOCK + welded.firsts[wrong] as usize / 3 + 1;
             return Err(ReadError::at(format_args!("triangle {triangle}"), "a coordinate is not finite"));
         }
-        let positions = gather(&corners, &welded.firsts);
-        Ok(Block { positions, corners: welded.ids })
+        Ok((Block { positions, corners: welded.ids }, records.iter().fold(0, |any, record| any | bits(record))))
     };
-    let blocks: Vec<_> = records.par_chunks(BLOCK).enumerate().map(read_block).collect();
-    let mut mesh = join(blocks.into_iter().collect::<Result<_, _>>()?, Distinct::floats);
-    let materials = paint(&mut mesh, &bytes[..HEADER], records);
+    let mut whole = Block { positions: Vec::with_capacity(count * 5 / 8), corners: Vec::with_capacity(3 * count) };
+    let mut any_bits = 0;
+    let mut append = |(block, bits)| {
+        whole.append(block);
+        any_bits |= bits;
+    };
+    parallel::in_order(count.div_ceil(BLOCK), || (), read_block, |block| block.map(&mut append))?;
+    let mut mesh = whole.into_mesh(Distinct::floats);
+    let materials = paint(&mut mesh, &bytes[..HEADER], records, any_bits);
     let mut model = Model { materials, ..Model::default() };
     model.add_part(name, Geometry::Mesh(mesh), (0..model.materials.len() as u32).collect());
     Ok(model)
 }
 
-/// Makes a face and a material of each facet colour.
+/// What follows a facet's corners.
+fn bits(record: &[u8; RECORD]) -> u16 {
+    u16::from_le_bytes([record[RECORD - 2], record[RECORD - 1]])
+}
+
+/// Makes a face and a material of each facet colour. `any_bits` has those that are set for any facet.
 ///
 /// Magics marks its files with `COLOR=` and a default, puts red in the low bits, and clears the top bit of a facet
 /// that has its own colour. VisCAM and SolidView put blue in the low bits and set the top bit.
-fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Material> {
+fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]], any_bits: u16) -> Vec<Material> {
     let magics = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
-    let bits = |record: &[u8; RECORD]| u16::from_le_bytes([record[RECORD - 2], record[RECORD - 1]]);
     // Many programs copy that header and leave the facets' bytes at zero, which does not mean black.
     let marks = if magics.is_some() { u16::MAX } else { 1 << 15 };
-    let painted = parallel::position(records, |record| bits(record) & marks != 0).is_some();
+    let painted = any_bits & marks != 0;
     let own = |record| Some(bits(record)).filter(|bits| painted && (bits >> 15 == 0) == magics.is_some());
     let material = |bits: Option<u16>| {
         let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };
@@ -85,31 +101,34 @@ fn paint(mesh: &mut Mesh, header: &[u8], records: &[[u8; RECORD]]) -> Vec<Materi
 }
 
 /// Triangles whose equal corners are joined.
+#[derive(Default)]
 struct Block<T> {
     positions: Vec<[T; 3]>,
     corners: Vec<u32>,
 }
 
-fn join<T: Copy + Into<f64> + Send + Sync>(blocks: Vec<Block<T>>, weld: fn(&[[T; 3]]) -> Distinct) -> Mesh {
-    let mut positions = Vec::with_capacity(blocks.iter().map(|block| block.positions.len()).sum());
-    let mut triangles = Vec::with_capacity(blocks.iter().map(|block| block.corners.len() / 3).sum());
-    for block in blocks {
-        let base = positions.len() as u32;
-        triangles.extend(block.corners.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| base + vertex)));
-        positions.extend(block.positions);
+impl<T: Copy + Into<f64> + Send + Sync> Block<T> {
+    fn append(&mut self, next: Self) {
+        let base = self.positions.len() as u32;
+        self.corners.extend(next.corners.iter().map(|vertex| base + vertex));
+        self.positions.extend(next.positions);
     }
-    let widen = |position: &[T; 3]| Vec3::from(position.map(T::into));
-    // A closed mesh needs half as many positions as it has triangles.
-    if positions.len() > triangles.len().max(3 * BLOCK) {
-        let welded = weld(&positions);
-        triangles.iter_mut().for_each(|triangle| *triangle = welded.triangle(*triangle));
-        positions = gather(&positions, &welded.firsts);
-    }
-    Mesh {
-        positions: parallel::map_many(positions.len(), |index| widen(&positions[index])),
-        faces: vec![0; triangles.len()],
-        triangles,
-        ..Mesh::default()
+
+    fn into_mesh(self, weld: fn(&[[T; 3]]) -> Distinct) -> Mesh {
+        let (mut positions, mut triangles) = (self.positions, into_triangles(self.corners));
+        // A closed mesh needs half as many positions as it has triangles.
+        if positions.len() > triangles.len().max(3 * BLOCK) {
+            let welded = weld(&positions);
+            triangles.iter_mut().for_each(|triangle| *triangle = welded.triangle(*triangle));
+            positions = gather(&positions, &welded.firsts);
+        }
+        let widen = |[x, y, z]: [T; 3]| Vec3::new(x.into(), y.into(), z.into());
+        Mesh {
+            positions: parallel::map_many(positions.len(), |index| widen(positions[index])),
+            faces: vec![0; triangles.len()],
+            triangles,
+            ..Mesh::default()
+        }
     }
 }
 
@@ -138,13 +157,13 @@ fn read_ascii(text: &[u8], name: &str) -> Result<Model, ReadError> {
     let pieces: Vec<_> =
         text::pieces(text, after_facet).into_par_iter().map(|range| read_items(Cursor::new(text, range))).collect();
 
-    let mut solids: Vec<(&[u8], Vec<Block<f64>>)> = Vec::new();
+    let mut solids: Vec<(&[u8], Block<f64>)> = Vec::new();
     let mut ended = false;
     for item in pieces.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         ended = matches!(item, Item::EndSolid);
         match (item, solids.last_mut()) {
-            (Item::Solid(name), _) => solids.push((name, Vec::new())),
-            (Item::Facets(block), Some((_, blocks))) => blocks.push(block),
+            (Item::Solid(name), _) => solids.push((name, Block::default())),
+            (Item::Facets(block), Some((_, whole))) => whole.append(block),
             _ => {}
         }
     }
@@ -152,13 +171,10 @@ fn read_ascii(text: &[u8], name: &str) -> Result<Model, ReadError> {
         return Err(ReadError::in_text(text, text.trim_ascii_end().len(), "the file is cut off: it has no `endsolid`"));
     }
     let mut model = Model { materials: vec![Material::default()], ..Model::default() };
-    for (own_name, blocks) in solids.into_iter().filter(|(_, blocks)| !blocks.is_empty()) {
+    for (own_name, whole) in solids.into_iter().filter(|(_, whole)| !whole.corners.is_empty()) {
         let name = if own_name.is_empty() { name.into() } else { String::from_utf8_lossy(own_name) };
-        model.add_part(
-            &name,
-            Geometry::Mesh(join(blocks, |all| Distinct::by(all.len(), |index| position_key(all[index].into())))),
-            [0].into(),
-        );
+        let mesh = whole.into_mesh(|all| Distinct::by(all.len(), |index| position_key(all[index].into())));
+        model.add_part(&name, Geometry::Mesh(mesh), [0].into());
     }
     Ok(model)
 }

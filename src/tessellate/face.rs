@@ -21,12 +21,21 @@ pub(super) struct FaceMesh {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
     pub deviation: f64,
+    /// How many of its points took refinement to place; 0 where its loops touch or cross.
+    refined: usize,
+}
+
+impl FaceMesh {
+    /// Other faces are meshed afresh about as fast as they are amended, and get shapelier triangles that way.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.refined >= 4
+    }
 }
 
 /// Why a face has no mesh yet.
 pub(super) enum Setback {
-    /// Its edges need these samples first.
-    Coarse(Vec<Split>),
+    /// Its edges need these samples first. It may have a mesh already, which they would unfold.
+    Coarse(Vec<Split>, Option<Box<FaceMesh>>),
     Failed(FaceError),
 }
 
@@ -61,7 +70,7 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
         if let (Surface::Plane(_), [ring]) = (&face.surface, &rings[..])
             && let Some(triangles) = small_polygon(ring)
         {
-            return Ok(FaceMesh { points: rings.swap_remove(0).points, triangles, deviation: 0.0 });
+            return Ok(FaceMesh { points: rings.swap_remove(0).points, triangles, ..FaceMesh::default() });
         }
         // A closed edge that is flagged the wrong way round makes a loop with a seam wind twice.
         let seamless = |cause| {
@@ -163,7 +172,7 @@ impl Attempt<'_> {
             self.outline.untangle(&region, &points, &lengths)?;
         }
 
-        let (mut triangles, mut deviation) = (Vec::new(), 0.0);
+        let (mut triangles, mut deviation, mut unfolding, given) = (Vec::new(), 0.0, Vec::new(), points.len());
         if let Some(sizing) = sizing {
             let refined = refine(&self.gauge, sizing, region.triangulation, &region.inside, nodes);
             let refined = refined.ok_or_else(|| self.failure("refining it does not reach the tolerance"))?;
@@ -177,17 +186,21 @@ impl Attempt<'_> {
                 let beside = |corners: &[usize; 3]| {
                     ([0, 1].map(|i| points[corners[i]].position), Place::Beside(points[corners[2]].position))
                 };
-                self.outline.ask(refined.folded.iter().map(beside))?;
+                unfolding = self.outline.splits(refined.folded.iter().map(beside));
             }
             (triangles, deviation) = (refined.triangles, refined.deviation - self.slack);
         } else {
             triangles.extend(region.triangles());
         }
-        if deviation > tolerance * (1.0 + 1e-5) {
+        let (is_within, is_clean) = (deviation <= tolerance * (1.0 + 1e-5), region.conflicts.is_empty());
+        if !unfolding.is_empty() && !(is_within && is_clean) {
+            return Err(Setback::Coarse(unfolding, None));
+        }
+        if !is_within {
             return Err(self.failure(format!("its mesh stays {deviation:.3e} mm from the surface, over the tolerance")));
         }
 
-        if !region.conflicts.is_empty() {
+        if !is_clean {
             let positions: Vec<Vec3> = points.iter().map(|point| point.position).collect();
             let patches = patch::missing_triangles(&positions, &region.boundary, &triangles)
                 .ok_or_else(|| self.failure("its loops cross all along"))?;
@@ -208,7 +221,8 @@ impl Attempt<'_> {
         let has_area = |corners: &[usize; 3]| !is_collapsed(&corners.map(|corner| points[corner].position));
         let triangles =
             triangles.into_iter().filter(has_area).map(|corners| corners.map(|corner| corner as u32)).collect();
-        Ok(Outcome::Done(FaceMesh { points, triangles, deviation }))
+        let mesh = FaceMesh { refined: if is_clean { points.len() - given } else { 0 }, points, triangles, deviation };
+        if unfolding.is_empty() { Ok(Outcome::Done(mesh)) } else { Err(Setback::Coarse(unfolding, Some(mesh.into()))) }
     }
 
     /// Edges may be sloppy, but a surface that is further from them than the face is large is not theirs.

@@ -3,8 +3,10 @@
 //! Each edge is sampled once (`edges`), and the faces on it use those very positions, so the mesh has no cracks.
 //! Each face (`face`) carries its loops into its surface's parameters (`chart`), cuts them open if they go round it
 //! (`seam`), triangulates, and adds points (`refine`) until its measured distance from the surface (`gauge`) keeps
-//! within the tolerance. A face may ask for finer edges (`outline`), and is then meshed again with its neighbours.
+//! within the tolerance. A face may ask for finer edges (`outline`), and it and its neighbours are then amended
+//! (`amend`) or meshed again.
 
+mod amend;
 mod assemble;
 mod chart;
 mod edges;
@@ -23,11 +25,13 @@ mod sizing;
 
 use std::f64::consts::TAU;
 
+use rustc_hash::FxHashSet;
+
 pub use preview::extreme_points;
 
 pub use crate::brep::FaceError;
 use crate::brep::{Brep, Face};
-use crate::geom::{Surface, Vec2};
+use crate::geom::{Surface, Vec2, Vec3, position_key};
 use crate::mesh::Mesh;
 use crate::parallel;
 use face::{FaceMesh, Setback};
@@ -122,36 +126,45 @@ fn mesh_faces(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync)) -
     let mut results: Vec<FaceResult> = vec![Ok(Default::default()); brep.faces.len()];
     // Splitting must not multiply a face's segments without end.
     let most_samples: Vec<usize> = brep.faces.iter().map(|face| 16 * samples(face, &polylines) + 500).collect();
-    let mut due: Vec<usize> = (0..brep.faces.len()).collect();
+    // Each face that is to be meshed, with the mesh that it had before the last samples were added.
+    let mut due: Vec<(usize, Option<Box<FaceMesh>>)> = (0..brep.faces.len()).map(|face| (face, None)).collect();
+    let mut added = FxHashSet::default();
     for round in 0..=MOST_ROUNDS {
-        let work = due.iter().map(|&face| microseconds(&brep.faces[face], &polylines)).sum();
+        let work = due.iter().map(|(face, _)| microseconds(&brep.faces[*face], &polylines)).sum();
         let outcomes = parallel::map_range(due.len(), work, |index| {
-            let outline =
-                Outline { brep, polylines: &polylines, face: &brep.faces[due[index]], tolerance: settings.tolerance };
-            let outcome = face::mesh(
-                &outline,
-                settings,
-                round < MOST_ROUNDS && samples(outline.face, &polylines) < most_samples[due[index]],
-            );
+            let (number, before) = &due[index];
+            let (face, tolerance) = (&brep.faces[*number], settings.tolerance);
+            let outline = Outline { brep, polylines: &polylines, face, tolerance };
+            let may_split = round < MOST_ROUNDS && samples(face, &polylines) < most_samples[*number];
+            let is_new = |position: Vec3| added.contains(&position_key(position));
+            let kept = before.as_deref().and_then(|mesh| amend::amended(mesh.clone(), &outline, is_new));
+            let outcome = kept.map_or_else(|| face::mesh(&outline, settings, may_split), Ok);
             if round == 0 {
                 face_done();
             }
             outcome.map(|mesh| (Tally::of(&mesh, brep), mesh))
         });
         let mut splits = Vec::new();
-        for (&face, outcome) in due.iter().zip(outcomes) {
-            match outcome {
-                Ok((tally, mesh)) => results[face] = Ok((mesh, tally)),
-                Err(Setback::Failed(failure)) => results[face] = Err(failure),
-                Err(Setback::Coarse(more)) => splits.extend(more),
-            }
+        for (&(face, _), outcome) in due.iter().zip(outcomes) {
+            results[face] = match outcome {
+                Ok((tally, mesh)) => Ok((mesh, tally)),
+                Err(Setback::Failed(failure)) => Err(failure),
+                Err(Setback::Coarse(more, draft)) => {
+                    splits.extend(more);
+                    Ok((*draft.unwrap_or_default(), Tally::default()))
+                }
+            };
         }
         if splits.is_empty() {
             break;
         }
+        added = splits.iter().map(|split| position_key(split.sample.position)).collect();
         let changed = edges::split(&mut polylines, splits);
-        due = (0..brep.faces.len())
-            .filter(|&face| brep.faces[face].coedges().any(|coedge| changed[coedge.edge.0 as usize]))
+        let faces = brep.faces.iter().zip(&mut results).enumerate();
+        let touched = faces.filter(|(_, (face, _))| face.coedges().any(|coedge| changed[coedge.edge.0 as usize]));
+        let take = |result: &mut FaceResult| result.as_mut().ok().map(|own| std::mem::take(&mut own.0));
+        due = touched
+            .map(|(number, (_, result))| (number, take(result).filter(FaceMesh::is_worth_keeping).map(Box::new)))
             .collect();
     }
     (results, polylines)

@@ -102,6 +102,12 @@ impl Outline<'_> {
     /// Asks to split segments, given by their ends. Returns `Ok` where none is a segment of an edge, or no split
     /// would help.
     pub fn ask(&self, segments: impl IntoIterator<Item = ([Vec3; 2], Place)>) -> Result<(), Setback> {
+        let splits = self.splits(segments);
+        if splits.is_empty() { Ok(()) } else { Err(Setback::Coarse(splits, None)) }
+    }
+
+    /// The samples that such a request would add.
+    pub fn splits(&self, segments: impl IntoIterator<Item = ([Vec3; 2], Place)>) -> Vec<Split> {
         let mut known = FxHashMap::default();
         for edge in self.face.coedges().map(|coedge| coedge.edge) {
             for ends in self.polylines[edge.0 as usize].samples.windows(2) {
@@ -117,7 +123,7 @@ impl Outline<'_> {
                 );
             }
         }
-        if splits.is_empty() { Ok(()) } else { Err(Setback::Coarse(splits)) }
+        splits
     }
 
     /// The samples to add between two of a span's.

@@ -16,8 +16,9 @@ use crate::geom::{Metric, Triangulation, Vec2};
 
 /// A new triangle's sides as a share of the longest possible. Curvature varies, and a failure costs a whole point.
 const AIM: f64 = 0.95;
-/// After this many points in front of one outline segment, it is the segment that is too long.
-const MOST_TRIES: u8 = 1;
+/// After this many points in front of one outline segment, it is the segment that is too long: early in the
+/// refinement, and late.
+const MOST_TRIES: [u8; 2] = [1, 4];
 
 /// A refined face.
 pub(super) struct Refined {
@@ -328,9 +329,11 @@ impl Refiner<'_> {
         let fronts = edges.into_iter().filter(|&edge| self.is_front(edge));
         let Some(base) = fronts.min_by(|a, b| length(a).total_cmp(&length(b))) else { return false };
         if self.mesh.across(base).is_none() && edges.iter().all(|edge| length(edge) < 1.5 * length(&base)) {
-            let tries = &mut self.tries[self.mesh.from(base)];
+            let (outline, tries) = (self.tries.len(), &mut self.tries[self.mesh.from(base)]);
             *tries = tries.saturating_add(1);
-            if *tries > MOST_TRIES && self.sizing.may_split {
+            // Late on, a few more points cost less than starting afresh.
+            let is_late = self.nodes.len() >= 8 + outline + outline / 2;
+            if *tries > MOST_TRIES[usize::from(is_late)] && self.sizing.may_split {
                 self.give_up(base);
                 return true;
             }

@@ -25,7 +25,7 @@ pub fn store<S: Simd>(lanes: f32x8<S>, values: &mut [f32], at: usize) {
     lanes.store_slice(&mut values[at..at + LANES]);
 }
 
-/// As `std::array::from_fn`, whose closure is often left as a call for each lane.
+/// As `std::array::from_fn`. That and `map` often leave their closure as a call for each item.
 #[inline(always)]
 pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
     let mut values = [T::default(); N];
@@ -33,6 +33,23 @@ pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T
         *own = value(lane);
     }
     values
+}
+
+/// As `Vec::push`, but the value is made in its place. A copy would wait for each of its small fields to be stored.
+#[inline(always)]
+pub fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
+    list.extend(std::iter::once_with(make));
+}
+
+/// As `min` and `max`, which take several instructions for the sake of NaN.
+#[inline(always)]
+pub fn lesser<T: PartialOrd>(a: T, b: T) -> T {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub fn greater<T: PartialOrd>(a: T, b: T) -> T {
+    if a > b { a } else { b }
 }
 
 /// Keeps values within 0 and 1. What is not a number becomes 0.
@@ -163,6 +180,14 @@ impl<S: Simd> Mul<f32x8<S>> for Triple<S> {
 pub fn floor(x: f32) -> i32 {
     let whole = x as i32;
     whole.saturating_sub(i32::from(whole as f32 > x))
+}
+
+/// The nearest whole number to one of at most 2²², without the checks of a cast.
+#[inline(always)]
+pub fn rounded(x: f32) -> i32 {
+    // A sum this large is rounded to a whole number, which its last bits then hold.
+    const WHOLE: f32 = (3 << 22) as f32;
+    (x + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()) as i32
 }
 
 #[cfg(test)]

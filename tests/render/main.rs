@@ -2,6 +2,7 @@
 
 mod cameras;
 mod command;
+mod dense;
 mod drawings;
 // Each test binary uses its own share of these.
 #[allow(dead_code)]

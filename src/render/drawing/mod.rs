@@ -109,15 +109,15 @@ fn add_lines(stage: &Stage, shot: &Shot, layers: &mut Layers) {
     let subject = if wireframe { Subject::Nothing } else { Subject::Casters };
     let request = Request {
         stage,
-        camera,
-        viewport,
+        camera: *camera,
+        viewport: viewport.clone(),
         subject,
         uniform: false,
         lines: Some(wireframe || dashed),
         exact: true,
         apron: 0,
     };
-    let batches = request.project(Vec::new());
+    let batches = request.project();
     let hidden = visibility::hidden(&batches, [viewport.columns.end, viewport.rows.end], request.pixel().into());
     for (stroke, hidden) in batches.iter().flat_map(|batch| &batch.strokes).zip(hidden) {
         let [a, b] = stroke.ends.map(|end| Vec2::new(end[0].into(), end[1].into()));

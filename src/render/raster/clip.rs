@@ -19,6 +19,7 @@ const NEAR: u8 = 1;
 const CLIPPED: u8 = 0b1100_0011;
 
 /// The space that a camera sees.
+#[derive(Clone)]
 pub struct Frustum {
     /// Each is above 0 on the side that is kept.
     planes: [Vector4<f64>; CLIPPING],

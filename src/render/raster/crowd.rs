@@ -11,15 +11,13 @@ use rustc_hash::FxHashSet;
 
 use super::clip::{Frustum, Point};
 use super::fill::{Layer, Window};
-use super::project::{Facet, Projected, Request, Source, Stroke, Subject, may_cover, span};
-use super::{BAND, Band, TILE};
+use super::project::{Facet, Projected, Request, Source, Stroke, may_cover, reaches, span};
+use super::tiles::{Tile, Tiling};
+use super::{BAND, Band};
 use crate::geom::Transform;
 use crate::mesh::{Buckets, Distinct};
 use crate::parallel;
 use crate::render::CROWD;
-use crate::render::layout::Viewport;
-use crate::render::stage::Stage;
-use crate::scene::Camera;
 
 /// The widest and tallest member, in pixels. A larger body would be projected for too many tiles.
 const LARGEST: usize = 2 * BAND;
@@ -28,17 +26,11 @@ const COPIES: usize = 64;
 
 /// The small bodies that a camera sees.
 pub struct Crowd<'a> {
-    stage: &'a Stage<'a>,
-    camera: Camera,
-    subject: Subject,
-    uniform: bool,
-    lines: Option<bool>,
-    apron: usize,
+    request: Request<'a>,
     /// Nearest first.
     members: Vec<Member>,
     stamps: Vec<Stamp>,
-    /// The number of tiles in a band.
-    across: usize,
+    tiling: Tiling,
     /// For each tile of each band, the members that may reach it, in order.
     tiles: Buckets<u32>,
 }
@@ -61,32 +53,17 @@ struct Stamp {
     is_opaque: bool,
 }
 
-/// Where and how members are filled.
-pub struct Tile<'a> {
-    /// Within its band.
-    pub number: usize,
-    pub viewport: Viewport,
-    /// The viewport with its apron.
-    pub window: &'a Window,
-    pub handicap: f32,
-    /// Whether translucent facets are kept apart.
-    pub layered: bool,
-}
-
 impl<'a> Crowd<'a> {
     /// Takes the small ones out of the bodies that are `seen`, where they are many.
-    pub fn gather(stage: &'a Stage<'a>, request: &Request, seen: &mut Vec<usize>) -> Option<Self> {
+    pub fn gather(request: &Request<'a>, seen: &mut Vec<usize>) -> Option<Self> {
         if seen.len() < CROWD {
             return None;
         }
-        let Request { camera, viewport, subject, uniform, lines, apron, .. } = *request;
-        let frustum = Frustum::new(camera, viewport, apron);
+        let frustum = request.frustum();
         let member = |index: usize| {
-            let corners = frustum.project(&stage.bodies[seen[index]].bounds)?;
-            let [columns, rows] = [0, 1]
-                .map(|axis| span(&corners, axis))
-                .map(|(least, most)| least.floor() as i32 - apron as i32..most.floor() as i32 + apron as i32 + 1);
-            let (is_small, window) = (columns.len().max(rows.len()) <= LARGEST, Window { columns, rows });
+            let corners = frustum.project(&request.stage.bodies[seen[index]].bounds)?;
+            let window = Window::round(&corners, request.apron);
+            let is_small = window.columns.len().max(window.rows.len()) <= LARGEST;
             is_small.then(|| Member { body: seen[index] as u32, window, nearness: span(&corners, 2).1, copy: None })
         };
         let members = parallel::map_many(seen.len(), member);
@@ -97,35 +74,27 @@ impl<'a> Crowd<'a> {
         seen.retain(|_| is_large.next() == Some(true));
         let mut members: Vec<Member> = members.into_iter().flatten().collect();
         members.sort_by_cached_key(|member| std::cmp::Reverse(member.nearness.to_bits()));
-        let stamps = if camera.convergence == 0.0 { find_copies(request, &mut members) } else { Vec::new() };
+        let stamps = if request.camera.convergence == 0.0 { find_copies(request, &mut members) } else { Vec::new() };
 
-        let (across, down) = (viewport.columns.len().div_ceil(TILE), viewport.rows.end.div_ceil(BAND));
-        let cells = |pixels: &Range<i32>, start: usize, size: usize, count: usize| {
-            let cell = |pixel: i32| ((pixel - start as i32).max(0) as usize / size).min(count - 1);
-            cell(pixels.start)..cell(pixels.end - 1) + 1
-        };
-        let tiles = members.iter().zip(0..).flat_map(|(Member { window, .. }, number)| {
-            let columns = cells(&window.columns, viewport.columns.start, TILE, across);
-            let tiles = move |band: usize| columns.clone().map(move |tile| ((band * across + tile) as u32, number));
-            cells(&window.rows, 0, BAND, down).flat_map(tiles)
-        });
-        let tiles = Buckets::new(across * down, tiles);
-        Some(Self { stage, camera: *camera, subject, uniform, lines, apron, members, stamps, across, tiles })
+        let tiling = Tiling::new(&request.viewport);
+        let tiles = members
+            .iter()
+            .zip(0..)
+            .flat_map(|(member, number)| tiling.reached(&member.window).map(move |tile| (tile, number)));
+        let tiles = Buckets::new(tiling.count(), tiles);
+        Some(Self { request: request.clone(), members, stamps, tiling, tiles })
     }
 
-    pub fn members(&self, band: usize, tile: usize) -> &[u32] {
-        &self.tiles[band * self.across + tile]
+    pub fn reaches(&self, tile: &Tile) -> bool {
+        !self.tiles[self.tiling.number(tile)].is_empty()
     }
 
-    /// Fills the opaque facets of some members into a tile, and adds their other facets and their strokes to its bin.
+    /// Fills the opaque facets of its members into a tile, and adds their other facets and their strokes to its bin.
     #[inline(always)]
-    pub fn fill<S: Simd>(&self, simd: S, members: &[u32], tile: &Tile, band: &mut Band) {
-        let (Self { stage, subject, uniform, lines, apron, .. }, viewport) = (self, &tile.viewport);
-        let (subject, uniform, lines, apron) = (*subject, *uniform, *lines, *apron);
-        let request = Request { stage, camera: &self.camera, viewport, subject, uniform, lines, exact: false, apron };
-        let (frustum, mut facets) = (Frustum::new(&self.camera, viewport, apron), Vec::new());
-        let shows_hidden = lines == Some(true);
-        for member in members.iter().map(|&member| &self.members[member as usize]) {
+    pub fn fill<S: Simd>(&self, simd: S, tile: &Tile, band: &mut Band) {
+        let request = Request { viewport: tile.viewport.clone(), ..self.request };
+        let (frustum, mut facets, shows_hidden) = (request.frustum(), Vec::new(), request.lines == Some(true));
+        for member in self.tiles[self.tiling.number(tile)].iter().map(|&member| &self.members[member as usize]) {
             if !shows_hidden && is_hidden(member, &band.opaque, tile) {
                 continue;
             }
@@ -137,7 +106,7 @@ impl<'a> Crowd<'a> {
                 stamp.add_facets(member.body, offset, &tile.window.rows, &mut facets);
             }
             // A body that is hidden hides its lines.
-            if self.fill_facets(simd, &facets, tile, band) || shows_hidden {
+            if band.fill_facets(simd, request.stage, &facets, tile) || shows_hidden {
                 let strokes = &mut band.bins[tile.number].strokes;
                 projected.iter().for_each(|body| body.add_strokes(0, 1, strokes));
                 if let Some((stamp, offset)) = copy {
@@ -149,26 +118,6 @@ impl<'a> Crowd<'a> {
                 }
             }
         }
-    }
-
-    /// Returns false where the facets cover samples, but are hidden at all of them.
-    #[inline(always)]
-    fn fill_facets<S: Simd>(&self, simd: S, facets: &[Facet], tile: &Tile, band: &mut Band) -> bool {
-        let (mut covers, mut shows) = (false, false);
-        for facet in facets {
-            let surfaces = band.surfaces.len();
-            let triangle = band.set_up(facet);
-            if tile.layered && self.stage.looks[facet.source.look as usize].is_layered() {
-                band.bins[tile.number].translucent.push(band.triangles.len() as u32);
-                band.triangles.push(triangle);
-                shows = true;
-                continue;
-            }
-            let [covered, won] = band.opaque.fill(simd, tile.window, &triangle, tile.handicap);
-            (covers, shows) = (covers | covered, shows | won);
-            band.surfaces.truncate(surfaces + usize::from(won));
-        }
-        shows || !covers
     }
 }
 
@@ -200,8 +149,7 @@ impl Stamp {
     fn add_facets(&self, body: u32, offset: Point, rows: &Range<i32>, facets: &mut Vec<Facet>) {
         for &Facet { corners: [a, b, c], source } in &self.facets {
             let corners = [moved(a, offset), moved(b, offset), moved(c, offset)];
-            let (top, bottom) = span(&corners, 1);
-            if bottom >= rows.start as f32 && top <= rows.end as f32 && may_cover(&corners) {
+            if reaches(&corners, rows) && may_cover(&corners) {
                 facets.push(Facet { corners, source: Source { body, ..source } });
             }
         }
@@ -211,7 +159,7 @@ impl Stamp {
 /// Makes a stamp for each kind of member that has many copies in a parallel view. Drops the copies that lie straight
 /// behind another, as most of a grid's do.
 fn find_copies(request: &Request, members: &mut Vec<Member>) -> Vec<Stamp> {
-    let (stage, camera) = (request.stage, request.camera);
+    let (stage, camera) = (request.stage, &request.camera);
     let kinds = Distinct::by(members.len(), |index| {
         let body = &stage.bodies[members[index].body as usize];
         (body.number, body.materials.map(|list| list.as_ptr().addr()), body.placement.linear.map(f64::to_bits))
@@ -220,7 +168,8 @@ fn find_copies(request: &Request, members: &mut Vec<Member>) -> Vec<Stamp> {
     kinds.ids.iter().for_each(|&kind| counts[kind as usize] += 1);
 
     // A stamp is whole, wherever it lies and whichever samples it covers there.
-    let (whole, frustum) = (Request { exact: true, ..*request }, Frustum::new(camera, request.viewport, 2 * LARGEST));
+    let (whole, frustum) =
+        (Request { exact: true, ..request.clone() }, Frustum::new(camera, &request.viewport, 2 * LARGEST));
     let mut stamps = Vec::new();
     let stamp = |(&first, count): (&u32, usize)| {
         (count >= COPIES).then(|| {

@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x16, i32x16, mask32x16, u32x16};
+use fearless_simd::{f32x4, f32x8, f32x16, i32x16, mask32x8, mask32x16, u32x8, u32x16};
 
 use super::clip::Point;
-use super::project::area;
-use crate::render::lanes::floor;
+use super::project::{area, span};
+use crate::render::lanes::{each, floor, rounded};
 
 /// Where a pixel's samples lie in it.
 pub const SAMPLE_X: [f32; 4] = [0.375, 0.875, 0.125, 0.625];
@@ -20,6 +20,8 @@ pub const SAMPLE_Y: [f32; 4] = [0.125, 0.375, 0.625, 0.875];
 pub const STEP: usize = 4;
 /// Which of four pixels each lane is a sample of.
 const OFFSETS: [f32; 16] = [0., 0., 0., 0., 1., 1., 1., 1., 2., 2., 2., 2., 3., 3., 3., 3.];
+/// The widest triangle, in pixels, whose whole box is tried.
+const TINY: usize = 8;
 /// The most translucent surfaces that are kept at a sample. Farther ones are left out.
 pub const MAX_LAYERS: usize = 64;
 
@@ -28,6 +30,16 @@ pub const MAX_LAYERS: usize = 64;
 pub struct Window {
     pub columns: Range<i32>,
     pub rows: Range<i32>,
+}
+
+impl Window {
+    /// The pixels that some points within the guard band span, and so many more all round.
+    #[inline(always)]
+    pub fn round(points: &[Point], apron: usize) -> Self {
+        let pixel = |x: f32| rounded(x - 0.5);
+        let pixels = |(least, most): (f32, f32)| pixel(least) - apron as i32..pixel(most) + apron as i32 + 1;
+        Self { columns: pixels(span(points, 0)), rows: pixels(span(points, 1)) }
+    }
 }
 
 /// A triangle that is ready to be filled.
@@ -51,12 +63,13 @@ impl Triangle {
         let slope = |from: Point, to: Point| (to[0] - from[0]) / (to[1] - from[1]).max(1e-20);
         let area = area(&[a, b, c]);
         let factor = if area.abs() > 1e-12 { area.recip() } else { 0.0 };
-        let [ab, ac] = [b, c].map(|point| [0, 1, 2].map(|axis| f64::from(point[axis]) - f64::from(a[axis])));
-        let gradient = [ac[2] * ab[1] - ab[2] * ac[1], ab[2] * ac[0] - ac[2] * ab[0]].map(|x| (x * factor) as f32);
+        let from_a = |point: Point| each(|axis| f64::from(point[axis]) - f64::from(a[axis]));
+        let [ab, ac]: [[f64; 3]; 2] = [from_a(b), from_a(c)];
+        let gradient = [ac[2] * ab[1] - ab[2] * ac[1], ab[2] * ac[0] - ac[2] * ab[0]];
         Self {
             corners: [a, b, c],
             slopes: [slope(a, c), slope(a, b), slope(b, c)],
-            gradient,
+            gradient: each(|axis| (gradient[axis] * factor) as f32),
             area: area.abs() as f32,
             id,
         }
@@ -73,10 +86,19 @@ impl Triangle {
         columns.into_iter().fold((middle, middle), |(least, most), x| (least.min(x), most.max(x)))
     }
 
+    /// The columns at which its two sides cross the rows `y`.
+    #[inline(always)]
+    fn sides<S: Simd>(&self, y: f32x8<S>) -> [f32x8<S>; 2] {
+        let ([a, b, _], [long, upper, lower]) = (self.corners, self.slopes);
+        let (down, below) = (y - a[1], y - b[1]);
+        let (one, other) = (down * long + a[0], y.simd_lt(b[1]).select(down * upper + a[0], below * lower + b[0]));
+        [one.min(other), one.max(other)]
+    }
+
     /// Calls `fill` for each row of a window that it has samples in.
     #[inline(always)]
     fn for_each_span<S: Simd>(&self, simd: S, window: &Window, mut fill: impl FnMut(Span<S>)) {
-        let ([a, b, c], [long, upper, lower]) = (self.corners, self.slopes);
+        let [a, _, c] = self.corners;
         let sample_x = f32x16::block_splat(SAMPLE_X.simd_into(simd));
         let sample_y = f32x16::block_splat(SAMPLE_Y.simd_into(simd)) + f32x16::simd_from(simd, OFFSETS);
         let (left, right) =
@@ -85,11 +107,10 @@ impl Triangle {
         // Four rows at a time, each in a block of four lanes.
         for top in rows.step_by(4) {
             let y = sample_y + top as f32;
-            let down = y - a[1];
-            let one = down * long + a[0];
-            let other = y.simd_lt(b[1]).select(down * upper + a[0], (y - b[1]) * lower + b[0]);
-            let starts = (one.min(other) - sample_x).ceil().max(left);
-            let ends = (one.max(other) - sample_x).ceil().min(right);
+            let (down, (upper, lower)) = (y - a[1], y.split());
+            let (upper, lower) = (self.sides(upper), self.sides(lower));
+            let starts = (upper[0].combine(lower[0]) - sample_x).ceil().max(left);
+            let ends = (upper[1].combine(lower[1]) - sample_x).ceil().min(right);
             let filled = starts.simd_lt(ends) & y.simd_ge(a[1]) & y.simd_lt(c[1].min(window.rows.end as f32));
             let mut lanes = filled.to_bitmask();
             if lanes == 0 {
@@ -171,6 +192,10 @@ impl Layer {
         Self { nearness, ids, touched: vec![UNTOUCHED; height], stride }
     }
 
+    pub fn width(&self) -> usize {
+        self.stride - STEP
+    }
+
     pub fn clear(&mut self) {
         for (row, touched) in self.touched.iter_mut().enumerate().filter(|(_, touched)| touched.start < touched.end) {
             let pixels = row * self.stride + touched.start..row * self.stride + touched.end;
@@ -180,13 +205,13 @@ impl Layer {
         }
     }
 
-    /// The samples of some columns of a row, in whole steps.
+    /// The samples of some columns of a row, in whole steps of `N`.
     #[inline(always)]
-    fn steps(&mut self, row: usize, columns: &Range<usize>) -> (&mut [[f32; 16]], &mut [[u32; 16]]) {
+    fn steps<const N: usize>(&mut self, row: usize, columns: &Range<usize>) -> (&mut [[f32; N]], &mut [[u32; N]]) {
         let touched = &mut self.touched[row];
         *touched = touched.start.min(columns.start)..touched.end.max(columns.end);
         let first = row * self.stride + columns.start;
-        let pixels = first..first + (columns.end - columns.start).next_multiple_of(STEP);
+        let pixels = first..first + (columns.end - columns.start).next_multiple_of(N / 4);
         let nearness = self.nearness[pixels.clone()].as_flattened_mut().as_chunks_mut().0;
         (nearness, self.ids[pixels].as_flattened_mut().as_chunks_mut().0)
     }
@@ -202,7 +227,7 @@ impl Layer {
             #[inline(always)]
             |span| {
                 let mut offsets = f32x16::simd_from(simd, OFFSETS);
-                let (nearest, ids) = self.steps(span.row, &span.columns);
+                let (nearest, ids) = self.steps::<16>(span.row, &span.columns);
                 for (nearest, ids) in nearest.iter_mut().zip(ids) {
                     let ((covered, nearness), before) = (span.at(offsets), f32x16::simd_from(simd, *nearest));
                     let wins = covered & (nearness * handicap).simd_gt(before);
@@ -215,6 +240,45 @@ impl Layer {
             },
         );
         found
+    }
+
+    /// The same for a triangle that may be tiny. It is faster to try all of such a one's box than to find its spans.
+    #[inline(always)]
+    pub fn fill_small<S: Simd>(&mut self, simd: S, window: &Window, triangle: &Triangle, handicap: f32) -> [bool; 2] {
+        let (Window { columns, rows }, [a, _, c]) = (Window::round(&triangle.corners, 0), triangle.corners);
+        if columns.len() > TINY {
+            return self.fill(simd, window, triangle, handicap);
+        }
+        let within = |own: Range<i32>, all: &Range<i32>| own.start.max(all.start)..own.end.min(all.end);
+        let (columns, rows) = (within(columns, &window.columns), within(rows, &window.rows));
+        if columns.is_empty() {
+            return [false; 2];
+        }
+        // Steps that are the same for all triangles can be read as soon as they are written.
+        let columns = columns.start - (columns.start - window.columns.start) % 2..columns.end;
+        let (sample_x, sample_y) =
+            (f32x8::block_splat(SAMPLE_X.simd_into(simd)), f32x8::block_splat(SAMPLE_Y.simd_into(simd)));
+        let (first, zero) = (f32x8::from_slice(simd, &OFFSETS[..8]) + columns.start as f32, f32x8::splat(simd, 0.0));
+        let own = (columns.start - window.columns.start) as usize..(columns.end - window.columns.start) as usize;
+        let (id, mut found) = (u32x8::splat(simd, triangle.id), [mask32x8::splat(simd, false); 2]);
+        for row in rows {
+            let (mut x, y) = (first, sample_y + row as f32);
+            let ([start, end], filled) = (triangle.sides(y), y.simd_ge(a[1]) & y.simd_lt(c[1]));
+            let (start, end) =
+                (start - sample_x, filled.select((end - sample_x).min(columns.end as f32), start - sample_x));
+            let level = (y - a[1]) * triangle.gradient[1] + a[2];
+            let (nearest, ids) = self.steps::<8>((row - window.rows.start) as usize, &own);
+            for (nearest, ids) in nearest.iter_mut().zip(ids) {
+                let (covered, nearness) =
+                    (x.simd_ge(start) & x.simd_lt(end), (x - a[0] + sample_x) * triangle.gradient[0] + level);
+                let before = f32x8::simd_from(simd, *nearest);
+                let wins = covered & (nearness * handicap).simd_gt(before);
+                (*nearest, *ids) =
+                    (*before.max(wins.select(nearness, zero)), *wins.select(id, u32x8::simd_from(simd, *ids)));
+                (found, x) = ([found[0] | covered, found[1] | wins], x + 2.0);
+            }
+        }
+        [found[0].any_true(), found[1].any_true()]
     }
 
     /// Sorts a translucent triangle into `layers`, nearest first, at the samples where this layer does not hide it.
@@ -260,10 +324,10 @@ impl Layer {
                         break;
                     }
                     if depth == layers.len() {
-                        layers.push(Self::new([self.stride - STEP, self.touched.len()]));
+                        layers.push(Self::new([self.width(), self.touched.len()]));
                     }
                     let columns = span.columns.start + STEP * steps.start..span.columns.start + STEP * steps.end;
-                    let (nearest, ids) = layers[depth].steps(span.row, &columns);
+                    let (nearest, ids) = layers[depth].steps::<16>(span.row, &columns);
                     for (index, step) in carried[steps.clone()].iter_mut().enumerate() {
                         let (near, id) = (f32x16::simd_from(simd, step.0), u32x16::simd_from(simd, step.1));
                         let (kept, kept_id) =

@@ -1,11 +1,12 @@
 //! The rasteriser.
 //!
-//! 1. `project` takes bodies to facets and strokes in the picture plane, and sorts them into bands of rows.
-//!    The small bodies of a `crowd` wait for their tiles.
+//! 1. `project` takes bodies to facets and strokes in the picture plane, and `batch` sorts them into bands of rows.
+//!    The small bodies of a `crowd` and the `specks` of a dense mesh wait for their `tiles`.
 //! 2. A thread takes a band and splits it into tiles. `fill` finds the nearest surface at each sample of a tile.
 //! 3. `resolve` shades what is seen, with each triangle's properties from `paint`.
 //! 4. `lines` draws the strokes over it.
 
+mod batch;
 mod clip;
 mod crowd;
 mod fill;
@@ -13,20 +14,26 @@ mod lines;
 mod paint;
 mod project;
 mod resolve;
+mod specks;
+mod tiles;
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
-use self::crowd::{Crowd, Tile};
+pub use self::batch::Batch;
+use self::crowd::Crowd;
 use self::fill::{Layer, Step, Window};
 pub use self::fill::{MAX_LAYERS, SAMPLE_X, SAMPLE_Y, Triangle};
 use self::lines::{Behind, Cover, Ink};
-pub use self::project::{Batch, Request, Stroke, Subject, area, span};
 use self::project::{Facet, Source};
+pub use self::project::{Request, Stroke, Subject, area, span};
 use self::resolve::{Resolver, Row};
+use self::specks::Specks;
+use self::tiles::Tile;
 use super::engine::Engine;
+use super::lanes::push_with;
 use super::layout::{Shot, Viewport};
 use super::options::{Edges, Hidden, Style};
 use super::shader::Shader;
@@ -79,7 +86,8 @@ impl Band {
     #[inline(always)]
     fn set_up(&mut self, facet: &Facet) -> Triangle {
         if self.surfaces.last().is_none_or(|last| last.facet.source != facet.source) {
-            self.surfaces.push(Surface { facet: *facet, gradient: [0.0; 2], area: 0.0, paint: None, shaded: (0, 0) });
+            let surface = || Surface { facet: *facet, gradient: [0.0; 2], area: 0.0, paint: None, shaded: (0, 0) };
+            push_with(&mut self.surfaces, surface);
         }
         let id = self.surfaces.len() - 1;
         let (triangle, surface) = (Triangle::new(facet.corners, id as u32), &mut self.surfaces[id]);
@@ -87,6 +95,27 @@ impl Band {
             (surface.gradient, surface.area) = (triangle.gradient, triangle.area);
         }
         triangle
+    }
+
+    /// Fills the opaque ones of some facets into a tile, keeping the surfaces of those that win a sample, and adds the
+    /// others to its bin. Returns false where they cover samples, but are hidden at all of them.
+    #[inline(always)]
+    fn fill_facets<S: Simd>(&mut self, simd: S, stage: &Stage, facets: &[Facet], tile: &Tile) -> bool {
+        let (mut covers, mut shows) = (false, false);
+        for facet in facets {
+            let surfaces = self.surfaces.len();
+            let triangle = self.set_up(facet);
+            if tile.layered && stage.looks[facet.source.look as usize].is_layered() {
+                self.bins[tile.number].translucent.push(self.triangles.len() as u32);
+                self.triangles.push(triangle);
+                shows = true;
+                continue;
+            }
+            let [covered, won] = self.opaque.fill_small(simd, tile.window, &triangle, tile.handicap);
+            (covers, shows) = (covers | covered, shows | won);
+            self.surfaces.truncate(surfaces + usize::from(won));
+        }
+        shows || !covers
     }
 }
 
@@ -109,6 +138,7 @@ struct Geometry<'a> {
     viewport: Viewport,
     batches: Vec<Batch>,
     crowd: Option<Crowd<'a>>,
+    specks: Vec<Specks<'a>>,
     /// How many pixels round a tile are filled too, so that lines can look beside themselves.
     apron: usize,
     /// The relative change in nearness over one pixel of depth.
@@ -116,10 +146,10 @@ struct Geometry<'a> {
 }
 
 impl<'a> Geometry<'a> {
-    fn new(stage: &'a Stage<'a>, request: &Request, marks: Vec<Stroke>) -> Self {
-        let (pixel, mut seen) = (request.pixel(), request.seen());
-        let (crowd, batches) = (Crowd::gather(stage, request, &mut seen), request.project_bodies(&seen, marks));
-        Self { stage, viewport: request.viewport.clone(), batches, crowd, apron: request.apron, pixel }
+    fn new(request: &Request<'a>, marks: Vec<Stroke>) -> Self {
+        let (&Request { stage, apron, .. }, pixel, mut seen) = (request, request.pixel(), request.seen());
+        let (crowd, (batches, specks)) = (Crowd::gather(request, &mut seen), request.project_bodies(&seen, marks));
+        Self { stage, viewport: request.viewport.clone(), batches, crowd, specks, apron, pixel }
     }
 
     /// Fills each tile of a band that has anything in it, and calls `visit` with the tile and its window.
@@ -139,39 +169,53 @@ impl<'a> Geometry<'a> {
         let level = self.stage.renderer.level;
         dispatch!(level, _ => self.sort(number, &widen(&rows, self.apron), band, layered));
         for (index, left) in columns.clone().step_by(TILE).enumerate() {
-            let (bin, members) =
-                (&band.bins[index], self.crowd.as_ref().map_or(&[][..], |crowd| crowd.members(number, index)));
-            if bin.opaque.is_empty() && bin.translucent.is_empty() && bin.strokes.is_empty() && members.is_empty() {
+            let columns = left..columns.end.min(left + TILE);
+            let [inner, window] =
+                [0, self.apron].map(|by| Window { columns: widen(&columns, by), rows: widen(&rows, by) });
+            let (viewport, handicap) = (Viewport { columns, rows: rows.clone() }, 1.0 - TIE * self.pixel);
+            let tile = Tile { band: number, number: index, viewport, window: &window, handicap, layered };
+            let (bin, crowd) = (&band.bins[index], self.crowd.as_ref().filter(|crowd| crowd.reaches(&tile)));
+            let is_bare = bin.opaque.is_empty() && bin.translucent.is_empty() && bin.strokes.is_empty();
+            if is_bare && crowd.is_none() && !self.specks.iter().any(|specks| specks.reach(&tile)) {
                 continue;
             }
             let size = [TILE, BAND].map(|side| side + 2 * self.apron);
             if band.opaque.touched.len() != size[1] {
                 (band.opaque, band.translucent) = (Layer::new(size), Vec::new());
             }
-            let columns = left..columns.end.min(left + TILE);
-            let [tile, window] =
-                [0, self.apron].map(|by| Window { columns: widen(&columns, by), rows: widen(&rows, by) });
-            let handicap = 1.0 - TIE * self.pixel;
             let sorted = (band.triangles.len(), band.surfaces.len());
-            if let Some(crowd) = &self.crowd {
-                let viewport = Viewport { columns, rows: rows.clone() };
-                let tile = Tile { number: index, viewport, window: &window, handicap, layered };
-                dispatch!(level, simd => crowd.fill(simd, members, &tile, band));
+            if let Some(crowd) = crowd {
+                dispatch!(level, simd => crowd.fill(simd, &tile, band));
             }
-            let bin = &band.bins[index];
-            dispatch!(level, simd => for &triangle in &bin.opaque {
-                band.opaque.fill(simd, &window, &band.triangles[triangle as usize], handicap);
-            });
-            dispatch!(level, simd => for &triangle in &bin.translucent {
-                let depth = band.opaque.insert(simd, &window, &band.triangles[triangle as usize], handicap, (&mut band.translucent, &mut band.carried));
-                band.depth = band.depth.max(depth);
-            });
-            visit(band, index, &tile, &window);
+            self.fill(&tile, band);
+            visit(band, index, &inner, &window);
             band.triangles.truncate(sorted.0);
             band.surfaces.truncate(sorted.1);
             band.opaque.clear();
             band.translucent[..std::mem::take(&mut band.depth)].iter_mut().for_each(Layer::clear);
         }
+    }
+
+    /// Fills a tile's bin and its specks, body by body, so that the first wins a tie.
+    fn fill(&self, tile: &Tile, band: &mut Band) {
+        let (&Tile { window, handicap, number, .. }, level, mut done) = (tile, self.stage.renderer.level, 0);
+        for specks in self.specks.iter().filter(|specks| specks.reach(tile)).map(Some).chain([None]) {
+            let body = |triangle: u32| band.surfaces[band.triangles[triangle as usize].id as usize].facet.source.body;
+            let waiting = &band.bins[number].opaque[done..];
+            let due = waiting.partition_point(|&at| specks.is_none_or(|specks| body(at) <= specks.body.number));
+            dispatch!(level, simd => for &triangle in &waiting[..due] {
+                band.opaque.fill(simd, window, &band.triangles[triangle as usize], handicap);
+            });
+            done += due;
+            if let Some(specks) = specks {
+                dispatch!(level, simd => specks.fill(simd, self.stage, tile, band));
+            }
+        }
+        dispatch!(level, simd => for &triangle in &band.bins[number].translucent {
+            let layers = (&mut band.translucent, &mut band.carried);
+            let depth = band.opaque.insert(simd, window, &band.triangles[triangle as usize], handicap, layers);
+            band.depth = band.depth.max(depth);
+        });
     }
 
     /// Sets up a band's triangles, and sorts them and its strokes into tiles.
@@ -186,7 +230,8 @@ impl<'a> Geometry<'a> {
         }
         band.triangles.clear();
         band.surfaces.clear();
-        let nothing = Source { body: u32::MAX, triangle: 0, look: 0, front: true, constant: true, clipped: true };
+        let nothing =
+            Source { body: u32::MAX, triangle: 0, look: 0, front: true, constant: true, clipped: true, bearing: None };
         band.surfaces.push(Surface {
             facet: Facet { corners: [[0.0; 3]; 3], source: nothing },
             gradient: [0.0; 2],
@@ -234,15 +279,15 @@ impl<'a> Frame<'a> {
         let is_unseen = options.style() == Style::Wireframe || options.engine() != Engine::Raster && !has_lines;
         let request = Request {
             stage,
-            camera: &shot.camera,
-            viewport: &shot.viewport,
+            camera: shot.camera,
+            viewport: shot.viewport.clone(),
             subject: if is_unseen { Subject::Nothing } else { Subject::Everything },
             uniform: shader.uniform,
             lines: has_lines.then_some(options.style() == Style::Wireframe || options.hidden == Some(Hidden::Dashed)),
             exact: false,
             apron: if has_lines { ((0.5 * widest + 0.5) * std::f32::consts::SQRT_2).ceil() as usize } else { 0 },
         };
-        Self { geometry: Geometry::new(stage, &request, marks), tracer: Tracer::new(&shader, &shot.viewport), shader }
+        Self { geometry: Geometry::new(&request, marks), tracer: Tracer::new(&shader, &shot.viewport), shader }
     }
 
     /// Draws over the pixels of a band, whose rows are `width` long and hold the background. The path tracer calls
@@ -318,9 +363,9 @@ pub struct DepthMap {
 
 impl DepthMap {
     pub fn new(stage: &Stage, camera: &Camera, size: [usize; 2], subject: Subject) -> Self {
-        let viewport = &Viewport::of_size(size);
+        let (camera, viewport) = (*camera, Viewport::of_size(size));
         let request = Request { stage, camera, viewport, subject, uniform: false, lines: None, exact: false, apron: 0 };
-        let geometry = Geometry::new(stage, &request, Vec::new());
+        let geometry = Geometry::new(&request, Vec::new());
         let mut samples = vec![[0.0; 4]; size[0] * size[1]];
         let bands = samples.par_chunks_mut(BAND * size[0]).enumerate().with_min_len(3);
         bands.for_each_init(Band::default, |band, (number, samples)| {

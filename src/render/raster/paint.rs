@@ -3,6 +3,8 @@
 //! A property divided by w is linear in the picture. Its plane comes straight from the homogeneous corners (Olano
 //! and Greer, 1997), so it is right in perspective, and clipping does not concern it.
 
+use std::ops::{Add, Mul};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, u32x8};
 use nalgebra::{Matrix3, Matrix4, Vector4};
@@ -10,7 +12,7 @@ use nalgebra::{Matrix3, Matrix4, Vector4};
 use super::project::Facet;
 use crate::geom::{Transform, Vec3, unit_or_zero};
 use crate::render::deviation::heat;
-use crate::render::lanes::{LANES, Triple, store};
+use crate::render::lanes::{LANES, Triple, each, greater, store};
 use crate::render::lighting::narrow;
 use crate::render::mipmap::Mipmap;
 use crate::render::options::Shading;
@@ -23,7 +25,7 @@ struct Plane([f32; 3]);
 
 impl Plane {
     #[inline(always)]
-    fn at<S: Simd>(self, x: f32x8<S>, y: f32) -> f32x8<S> {
+    fn at<T: Mul<f32, Output = T> + Add<f32, Output = T>>(self, x: T, y: f32) -> T {
         x * self.0[0] + (y * self.0[1] + self.0[2])
     }
 }
@@ -31,6 +33,16 @@ impl Plane {
 #[inline(always)]
 fn triple<S: Simd>(planes: &[Plane; 3], x: f32x8<S>, y: f32) -> Triple<S> {
     Triple(planes[0].at(x, y), planes[1].at(x, y), planes[2].at(x, y))
+}
+
+#[inline(always)]
+fn three<T: Copy + Default>(value: impl FnMut(usize) -> T) -> [T; 3] {
+    each(value)
+}
+
+#[inline(always)]
+fn widen([x, y, z]: [f32; 3]) -> Vec3 {
+    Vec3::new(x.into(), y.into(), z.into())
 }
 
 /// What is needed to shade a triangle.
@@ -76,31 +88,34 @@ impl Placement {
 
 impl Paint {
     /// `origin` is a place near the triangle, which keeps the planes' numbers small.
+    #[inline(always)]
     pub fn new(shader: &Shader, placement: &Placement, facet: &Facet, origin: [f32; 2]) -> Self {
         let (stage, source, triangle) = (shader.stage, facet.source, facet.source.triangle as usize);
         let body = &stage.bodies[source.body as usize];
         let (mesh, look) = (&body.part.mesh, &stage.looks[source.look as usize]);
-        let (vertices, corners) = (mesh.triangles[triangle].map(|vertex| vertex as usize), || mesh.corners(triangle));
+        let (vertices, corners) =
+            (three(|corner| mesh.triangles[triangle][corner] as usize), || mesh.corners(triangle));
         // A dense mesh's positions are not in the cache, and a parallel view can do without them.
         let projected = if source.clipped || shader.camera.convergence != 0.0 {
             corners().map(|corner| placement.projecting * corner.push(1.0))
         } else {
-            facet.corners.map(|[column, row, nearness]| Vector4::new(column.into(), row.into(), nearness.into(), 1.0))
+            three(|corner| widen(facet.corners[corner]).push(1.0))
         };
-        let [a, b, c] =
-            projected.map(|h| Vec3::new(h.x - f64::from(origin[0]) * h.w, h.y - f64::from(origin[1]) * h.w, h.w));
+        let local =
+            |h: Vector4<f64>| Vec3::new(h.x - f64::from(origin[0]) * h.w, h.y - f64::from(origin[1]) * h.w, h.w);
+        let [a, b, c] = three(|corner| local(projected[corner]));
         let edges = [b.cross(&c), c.cross(&a), a.cross(&b)];
         let volume = edges[0].dot(&a);
         // A triangle too thin to measure gets the values of its first corner.
-        let measurable = !source.constant
-            && volume.abs() > 1e-4 * edges.iter().map(|edge| edge.xy().amax()).fold(0.0, f64::max) * a.z.abs().min(1.0);
+        let longest = edges.iter().fold(0.0, |longest, edge| greater(greater(edge.x.abs(), edge.y.abs()), longest));
+        let measurable = !source.constant && volume.abs() > 1e-4 * longest * a.z.abs().min(1.0);
         let shares = if measurable {
-            edges.map(|edge| edge * volume.recip())
+            three(|corner| edges[corner] * volume.recip())
         } else {
             [Vec3::z() / a.z, Vec3::zeros(), Vec3::zeros()]
         };
         let plane = |[a, b, c]: [f64; 3]| Plane(narrow(shares[0] * a + shares[1] * b + shares[2] * c));
-        let planes = |values: [Vec3; 3]| [0, 1, 2].map(|axis| plane(values.map(|value| value[axis])));
+        let planes = |values: [Vec3; 3]| three(|axis| plane(three(|corner| values[corner][axis])));
 
         // Sheets are lit alike from both sides.
         let side = if source.front || shader.shading == Shading::Normals { 1.0 } else { -1.0 };
@@ -108,8 +123,7 @@ impl Paint {
             let [a, b, c] = corners();
             [unit_or_zero(placement.turning * (b - a).cross(&(c - a))) * side; 3]
         } else {
-            let turned =
-                vertices.map(|vertex| placement.turning * Vec3::from(mesh.normals[vertex].map(f64::from)) * side);
+            let turned = three(|corner| placement.turning * widen(mesh.normals[vertices[corner]]) * side);
             if placement.rigid { turned } else { turned.map(unit_or_zero) }
         };
         if shader.shading == Shading::Gouraud {
@@ -140,10 +154,19 @@ impl Paint {
             });
             Box::new(detail)
         });
-        let nearness = if shader.uniform { Plane::default() } else { plane(projected.map(|h| h.z)) };
+        let nearness = if shader.uniform { Plane::default() } else { plane(three(|corner| projected[corner].z)) };
         let weight =
             if stage.detailed || shader.shading == Shading::Gouraud { plane([1.0; 3]) } else { Plane::default() };
         Self { origin, normal: planes(normals), nearness, weight, look: source.look, detail }
+    }
+
+    /// Writes the normal and the look of one fragment.
+    #[inline(always)]
+    pub fn dab(&self, [x, y]: [f32; 2], fragments: &mut Fragments, at: usize) {
+        for (plane, normals) in self.normal.iter().zip(&mut fragments.normal) {
+            normals[at] = plane.at(x - self.origin[0], y - self.origin[1]);
+        }
+        fragments.look[at] = self.look;
     }
 
     /// Writes fragments from `at` on, for `count` pixels of a row from the place `[x, y]`. It may overshoot.

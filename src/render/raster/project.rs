@@ -1,14 +1,14 @@
-//! From bodies to the triangles and lines of the picture plane that can be seen, sorted into bands of rows.
+//! From bodies to the triangles and lines of the picture plane that can be seen.
 
 use std::ops::Range;
 
 use nalgebra::{Matrix3, Matrix4, Vector4};
-use rayon::prelude::*;
 
-use super::BAND;
 use super::clip::{Frustum, Point};
 use crate::geom::{Transform, Vec3, unit_or_zero};
-use crate::mesh::{Buckets, Edge, Joint};
+use crate::mesh::{Edge, Joint};
+use crate::parallel::map_many;
+use crate::render::lanes::{each, greater, lesser, push_with, rounded};
 use crate::render::layout::Viewport;
 use crate::render::marks::Pen;
 use crate::render::options::{Edges, Inspection, Shading};
@@ -16,7 +16,7 @@ use crate::render::stage::{Body, INSIDE, Stage};
 use crate::scene::Camera;
 
 /// About how many triangles one thread projects at a time.
-const BATCH: usize = 4096;
+pub(super) const BATCH: usize = 4096;
 
 /// A triangle in the picture, or a piece of one that was clipped.
 #[derive(Clone, Copy)]
@@ -36,6 +36,28 @@ pub struct Source {
     pub constant: bool,
     /// Whether the facet is only a piece of its triangle.
     pub clipped: bool,
+    /// Of a speck whose colour follows from its normals, and whose normals are all alike: about where they point.
+    pub bearing: Option<[i8; 3]>,
+}
+
+/// Unit normals are alike where no coordinate differs by more than so many 127ths, which is about 2°.
+const ALIKE: u8 = 4;
+
+impl Source {
+    /// Whether two specks differ so little that a pixel of both may be shaded as one of them (Fatahalian and others, 2010).
+    #[inline(always)]
+    pub fn blends_with(&self, other: &Self) -> bool {
+        let (Some(own), Some(others)) = (self.bearing, other.bearing) else { return false };
+        let is_alike = (0..3).fold(true, |alike, axis| alike & (own[axis].abs_diff(others[axis]) <= ALIKE));
+        is_alike & (self.body == other.body) & (self.look == other.look) & (self.front == other.front)
+    }
+}
+
+#[inline(always)]
+fn bearing([first, second, third]: [&[f32; 3]; 3]) -> Option<[i8; 3]> {
+    let gap = |axis: usize| greater((first[axis] - second[axis]).abs(), (first[axis] - third[axis]).abs());
+    let is_alike = greater(greater(gap(0), gap(1)), gap(2)) <= f32::from(ALIKE) / 127.0;
+    is_alike.then(|| each(|axis| rounded(first[axis] * 127.0) as i8))
 }
 
 /// A line in the picture.
@@ -56,10 +78,11 @@ pub enum Subject {
 }
 
 /// What to project.
+#[derive(Clone)]
 pub struct Request<'a> {
     pub stage: &'a Stage<'a>,
-    pub camera: &'a Camera,
-    pub viewport: &'a Viewport,
+    pub camera: Camera,
+    pub viewport: Viewport,
     pub subject: Subject,
     /// Whether flat faces have one colour all over.
     pub uniform: bool,
@@ -71,14 +94,6 @@ pub struct Request<'a> {
     pub apron: usize,
 }
 
-/// Facets and strokes, with the numbers of those in each band.
-pub struct Batch {
-    pub facets: Vec<Facet>,
-    pub strokes: Vec<Stroke>,
-    pub facet_bands: Buckets<u32>,
-    pub stroke_bands: Buckets<u32>,
-}
-
 /// Which side of a triangle is seen.
 #[derive(Clone, Copy, PartialEq)]
 enum Facing {
@@ -87,15 +102,34 @@ enum Facing {
     EdgeOn,
 }
 
+/// A vertex in the picture, and the planes that it is beyond, as four lanes.
+struct Located([f32; 4]);
+
+impl Located {
+    #[inline(always)]
+    fn new(([column, row, nearness], beyond): (Point, u8)) -> Self {
+        Self([column, row, nearness, f32::from_bits(1f32.to_bits() | u32::from(beyond))])
+    }
+
+    #[inline(always)]
+    fn point(&self) -> Point {
+        [self.0[0], self.0[1], self.0[2]]
+    }
+
+    #[inline(always)]
+    fn beyond(&self) -> u8 {
+        self.0[3].to_bits() as u8
+    }
+}
+
 /// A body in the picture.
 pub(super) struct Projected<'a> {
-    request: &'a Request<'a>,
-    frustum: &'a Frustum,
-    number: u32,
+    request: Request<'a>,
+    frustum: Frustum,
+    pub number: u32,
     body: &'a Body<'a>,
     matrix: Matrix4<f64>,
-    /// Each vertex, with the planes that it is beyond.
-    points: Vec<(Point, u8)>,
+    points: Vec<Located>,
     facing: Vec<Facing>,
     /// Whether its back faces can be left out.
     culled: bool,
@@ -108,72 +142,18 @@ impl Request<'_> {
         ((self.camera.nearing() / self.camera.scale) as f32).max(2e-5)
     }
 
-    /// The batches, in an order that does not depend on threads. `marks` are added to the strokes.
-    pub fn project(&self, marks: Vec<Stroke>) -> Vec<Batch> {
-        self.project_bodies(&self.seen(), marks)
+    pub(super) fn frustum(&self) -> Frustum {
+        Frustum::new(&self.camera, &self.viewport, self.apron)
     }
 
     /// The numbers of the wanted bodies that may be in sight.
     pub(super) fn seen(&self) -> Vec<usize> {
-        let frustum = Frustum::new(self.camera, self.viewport, self.apron);
+        let frustum = self.frustum();
         let wanted =
             |&number: &usize| self.subject != Subject::Casters || self.stage.bodies[number].materials.is_some();
         let mut seen = self.stage.tree.select(|bounds| frustum.test(bounds));
         seen.retain(wanted);
         seen
-    }
-
-    pub(super) fn project_bodies(&self, seen: &[usize], mut marks: Vec<Stroke>) -> Vec<Batch> {
-        let frustum = Frustum::new(self.camera, self.viewport, self.apron);
-        let mut load = 0;
-        let groups = seen.split_inclusive(|&number| {
-            load += self.stage.bodies[number].part.mesh.triangles.len();
-            load >= BATCH && std::mem::take(&mut load) > 0
-        });
-        let groups: Vec<&[usize]> = groups.collect();
-        let mut batches: Vec<Batch> =
-            groups.par_iter().with_max_len(1).flat_map_iter(|group| self.project_group(&frustum, group)).collect();
-        if self.lines.is_some() {
-            let matrix = self.camera.projecting(&Transform::translating(self.camera.target));
-            for (ends, pen) in &self.stage.lines {
-                let ends = frustum.clip_line(ends.map(|end| matrix * (end - self.camera.target).push(1.0)));
-                marks.extend(ends.map(|ends| Stroke { ends, pen: *pen }));
-            }
-        }
-        batches.extend((!marks.is_empty()).then(|| self.batch(Vec::new(), marks)));
-        batches
-    }
-
-    /// Only the last body of a group can be large, and it is shared among threads.
-    fn project_group(&self, frustum: &Frustum, group: &[usize]) -> Vec<Batch> {
-        let (mut facets, mut strokes, mut large) = (Vec::new(), Vec::new(), Vec::new());
-        for &number in group {
-            let body = Projected::new(self, frustum, number);
-            let pieces = (body.facing.len() / BATCH).max(1);
-            if pieces == 1 {
-                body.emit(0, 1, &mut facets, &mut strokes);
-                continue;
-            }
-            large.par_extend((0..pieces).into_par_iter().map(|piece| {
-                let (mut facets, mut strokes) = (Vec::new(), Vec::new());
-                body.emit(piece, pieces, &mut facets, &mut strokes);
-                self.batch(facets, strokes)
-            }));
-        }
-        large.insert(0, self.batch(facets, strokes));
-        large
-    }
-
-    fn batch(&self, facets: Vec<Facet>, strokes: Vec<Stroke>) -> Batch {
-        let (count, apron) = (self.viewport.rows.end.div_ceil(BAND), self.apron as f32);
-        let bands = |points: &[Point], number: u32| {
-            let (top, bottom) = span(points, 1);
-            let band = |row: f32| (row as u32 / BAND as u32).min(count as u32 - 1);
-            (band(top - apron)..band(bottom + apron) + 1).map(move |band| (band, number))
-        };
-        let facet_bands = Buckets::new(count, facets.iter().zip(0..).flat_map(|(facet, n)| bands(&facet.corners, n)));
-        let stroke_bands = Buckets::new(count, strokes.iter().zip(0..).flat_map(|(stroke, n)| bands(&stroke.ends, n)));
-        Batch { facets, strokes, facet_bands, stroke_bands }
     }
 }
 
@@ -181,7 +161,7 @@ impl Request<'_> {
 #[inline(always)]
 pub fn span(points: &[Point], axis: usize) -> (f32, f32) {
     points[1..].iter().fold((points[0][axis], points[0][axis]), |(least, most), point| {
-        (if point[axis] < least { point[axis] } else { least }, if point[axis] > most { point[axis] } else { most })
+        (lesser(point[axis], least), greater(point[axis], most))
     })
 }
 
@@ -192,33 +172,43 @@ pub fn area([a, b, c]: &[Point; 3]) -> f64 {
     from_a(b, 1) * from_a(c, 0) - from_a(b, 0) * from_a(c, 1)
 }
 
+/// Whether a facet's box reaches into some rows.
+#[inline(always)]
+pub(super) fn reaches(corners: &[Point; 3], rows: &Range<i32>) -> bool {
+    let (top, bottom) = span(corners, 1);
+    (bottom >= rows.start as f32) & (top <= rows.end as f32)
+}
+
 /// Whether a facet's box holds a column and a row of samples. Those lie at odd eighths of a pixel.
 #[inline(always)]
 pub(super) fn may_cover(corners: &[Point; 3]) -> bool {
-    // The offset makes the cast round down, and the slack allows for the rounding of edges.
-    let line = |x: f32, slack: f64| (f64::from(x) * 4.0 + (1e6 + 0.5 + slack)) as i32;
+    // A sum this large is rounded to a whole number. The slack allows for the rounding of edges.
+    let line = |x: f32, slack: f64| f64::from(x) * 4.0 + slack + (3u64 << 51) as f64;
     let ((left, right), (top, bottom)) = (span(corners, 0), span(corners, 1));
     (line(left, -0.02) != line(right, 0.02)) & (line(top, -0.02) != line(bottom, 0.02))
 }
 
 impl<'a> Projected<'a> {
-    pub fn new(request: &'a Request, frustum: &'a Frustum, number: usize) -> Self {
+    pub fn new(request: &Request<'a>, frustum: &Frustum, number: usize) -> Self {
         let body = &request.stage.bodies[number];
         let (mesh, matrix) = (&body.part.mesh, request.camera.projecting(&body.placement));
-        let points = map(&mesh.positions, |position| frustum.locate(matrix * position.push(1.0)));
+        let points =
+            map_many(mesh.positions.len(), |at| Located::new(frustum.locate(matrix * mesh.positions[at].push(1.0))));
         // From inside a solid, or through a cut by the near plane, back faces are seen.
         let culled = body.sealed && (body.materials.is_none() || !frustum.opens(&body.bounds));
+        let (request, frustum) = (request.clone(), frustum.clone());
         let mut this =
             Self { request, frustum, number: number as u32, body, matrix, points, facing: Vec::new(), culled };
         let sign = if body.placement.mirrors() { -1.0 } else { 1.0 };
-        this.facing = map(&mesh.triangles, |triangle| {
-            let [a, b, c] = this.corners(triangle);
-            let area = if Frustum::needs_clipping(a.1 | b.1 | c.1) {
-                let [a, b, c] =
-                    triangle.map(|vertex| this.homogeneous(vertex as usize)).map(|h| Vec3::new(h.x, h.y, h.w));
+        this.facing = map_many(mesh.triangles.len(), |triangle| {
+            let (corners, [beyond, _]) = this.corners(triangle);
+            let area = if Frustum::needs_clipping(beyond) {
+                let [a, b, c] = mesh.triangles[triangle]
+                    .map(|vertex| this.homogeneous(vertex as usize))
+                    .map(|h| Vec3::new(h.x, h.y, h.w));
                 -(b - a).cross(&(c - a)).dot(&a)
             } else {
-                area(&[a.0, b.0, c.0])
+                area(&corners)
             };
             [Facing::EdgeOn, Facing::Front, Facing::Back]
                 [usize::from(area * sign > 0.0) + 2 * usize::from(area * sign < 0.0)]
@@ -226,13 +216,56 @@ impl<'a> Projected<'a> {
         this
     }
 
+    /// A triangle's corners, with the planes that any of them is beyond, and those that all are.
     #[inline(always)]
-    fn corners(&self, &[a, b, c]: &[u32; 3]) -> [(Point, u8); 3] {
-        [self.points[a as usize], self.points[b as usize], self.points[c as usize]]
+    fn corners(&self, triangle: usize) -> ([Point; 3], [u8; 2]) {
+        let corner = |corner: usize| {
+            let located = &self.points[self.body.part.mesh.triangles[triangle][corner] as usize];
+            (located.point(), located.beyond())
+        };
+        let (a, b, c) = (corner(0), corner(1), corner(2));
+        ([a.0, b.0, c.0], [a.1 | b.1 | c.1, a.1 & b.1 & c.1])
     }
 
     fn homogeneous(&self, vertex: usize) -> Vector4<f64> {
         self.matrix * self.body.part.mesh.positions[vertex].push(1.0)
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.facing.len()
+    }
+
+    /// Whether some triangles all face away; `None` where none of them is wanted.
+    #[inline(always)]
+    pub fn are_back(&self, triangles: Range<usize>) -> Option<bool> {
+        let back = self.facing[triangles].iter().fold(true, |all, &facing| all & (facing != Facing::Front));
+        (!(back && self.culled) && self.request.subject != Subject::Nothing).then_some(back)
+    }
+
+    /// The least and greatest coordinates of some triangles in the picture, unless one must be clipped.
+    #[inline(always)]
+    pub fn extent(&self, triangles: Range<usize>) -> Option<[Point; 2]> {
+        let (mut least, mut most, mut any) = ([f32::MAX; 4], [f32::MIN; 4], 0);
+        for &vertex in self.body.part.mesh.triangles[triangles].as_flattened() {
+            let located = &self.points[vertex as usize];
+            least = each(|lane| lesser(least[lane], located.0[lane]));
+            most = each(|lane| greater(most[lane], located.0[lane]));
+            any |= located.beyond();
+        }
+        (!Frustum::needs_clipping(any)).then(|| [Located(least).point(), Located(most).point()])
+    }
+
+    /// Whether a triangle is wanted, and may be seen within some rows.
+    #[inline(always)]
+    pub fn may_show(&self, triangle: usize, rows: Option<&Range<i32>>) -> bool {
+        let facing = self.facing[triangle];
+        if facing == Facing::EdgeOn || facing == Facing::Back && self.culled || self.request.subject == Subject::Nothing
+        {
+            return false;
+        }
+        let (corners, [any, all]) = self.corners(triangle);
+        let is_whole = !Frustum::needs_clipping(any) && !self.request.exact;
+        !Frustum::hides(all) && (!is_whole || rows.is_none_or(|rows| reaches(&corners, rows)) && may_cover(&corners))
     }
 
     /// Adds one of several equal shares of its facets and strokes.
@@ -242,9 +275,9 @@ impl<'a> Projected<'a> {
     }
 
     pub fn add_facets(&self, piece: usize, pieces: usize, facets: &mut Vec<Facet>) {
-        if self.request.subject != Subject::Nothing {
-            self.emit_facets(share(self.facing.len(), piece, pieces), facets);
-        }
+        let triangles = share(self.facing.len(), piece, pieces);
+        facets.reserve(if self.culled { triangles.len() * 5 / 8 } else { triangles.len() });
+        self.emit_facets::<false>(triangles.filter(|&triangle| self.may_show(triangle, None)), facets);
     }
 
     pub fn add_strokes(&self, piece: usize, pieces: usize, strokes: &mut Vec<Stroke>) {
@@ -254,54 +287,56 @@ impl<'a> Projected<'a> {
         }
     }
 
-    fn emit_facets(&self, triangles: Range<usize>, facets: &mut Vec<Facet>) {
-        let (Request { stage, subject, exact, .. }, mesh) = (self.request, &self.body.part.mesh);
+    /// Adds the facets of triangles that [may show](Self::may_show).
+    pub fn emit_facets<const SPECKS: bool>(&self, triangles: impl Iterator<Item = usize>, facets: &mut Vec<Facet>) {
+        let (&Request { stage, subject, .. }, mesh) = (&self.request, &self.body.part.mesh);
         let options = &stage.renderer.options;
         let may_merge =
             self.request.uniform && !mesh.normals.is_empty() && !stage.shows_colors(mesh) && stage.deviation.is_none();
         let may_merge = may_merge && (self.body.part.exact || options.shading() != Shading::Flat);
-        let mut flat: Option<(Source, u32, [f32; 3])> = None;
-        facets.reserve(if self.culled { triangles.len() * 5 / 8 } else { triangles.len() });
+        // The first triangle of a flat run and whether it is clipped, by its side, its face and its normal.
+        let mut flat: Option<((bool, u32, [f32; 3]), u32, bool)> = None;
         for triangle in triangles {
-            let (facing, vertices) = (self.facing[triangle], mesh.triangles[triangle]);
-            if facing == Facing::EdgeOn || facing == Facing::Back && self.culled {
-                continue;
-            }
-            let [a, b, c] = self.corners(&vertices);
-            let (corners, clipped) = ([a.0, b.0, c.0], Frustum::needs_clipping(a.1 | b.1 | c.1));
-            if Frustum::hides(a.1 & b.1 & c.1) || !clipped && !exact && !may_cover(&corners) {
-                continue;
-            }
-            let front = facing == Facing::Front;
+            let (vertices, front) = (mesh.triangles[triangle], self.facing[triangle] == Facing::Front);
             let number =
                 if !front && options.inspects(Inspection::Defects) { INSIDE } else { self.body.look(triangle) };
             let look = &stage.looks[number as usize];
-            if look.translucent && (*subject == Subject::Opaque || *subject == Subject::Casters && look.opacity < 0.5) {
+            if look.translucent && (subject == Subject::Opaque || subject == Subject::Casters && look.opacity < 0.5) {
                 continue;
             }
-            let mut source =
-                Source { body: self.number, triangle: triangle as u32, look: number, front, constant: false, clipped };
+            let (corners, [beyond, _]) = self.corners(triangle);
+            let clipped = Frustum::needs_clipping(beyond);
+            let (mut named, mut constant, mut own_bearing) = ((triangle as u32, clipped), false, None);
             if may_merge && look.texture.is_none() && look.normal_map.is_none() {
-                let ([normal, second, third], face) =
-                    (vertices.map(|v| mesh.normals[v as usize]), mesh.faces[triangle]);
-                source.constant = normal == second && normal == third;
-                match flat {
-                    Some((first, on, facing))
-                        if source.constant && (first.front, on, facing) == (front, face, normal) =>
-                    {
-                        source = first
-                    }
-                    _ if source.constant => flat = Some((source, face, normal)),
-                    _ => {}
+                let normal = |corner: usize| &mesh.normals[vertices[corner] as usize];
+                constant = normal(0) == normal(1) && normal(0) == normal(2);
+                if SPECKS && options.shading() != Shading::Flat {
+                    own_bearing = bearing([normal(0), normal(1), normal(2)]);
+                }
+                if constant {
+                    let own = (front, mesh.faces[triangle], *normal(0));
+                    flat.take_if(|flat| flat.0 != own);
+                    let (_, first, clipped) = *flat.get_or_insert((own, named.0, clipped));
+                    named = (first, clipped);
                 }
             }
+            let source = || Source {
+                body: self.number,
+                triangle: named.0,
+                look: number,
+                front,
+                constant,
+                clipped: named.1,
+                bearing: own_bearing,
+            };
             if clipped {
                 let polygon = self.frustum.clip_triangle(vertices.map(|vertex| self.homogeneous(vertex as usize)));
                 facets.extend(
-                    (2..polygon.len()).map(|i| Facet { corners: [polygon[0], polygon[i - 1], polygon[i]], source }),
+                    (2..polygon.len())
+                        .map(|i| Facet { corners: [polygon[0], polygon[i - 1], polygon[i]], source: source() }),
                 );
             } else {
-                facets.push(Facet { corners, source });
+                push_with(facets, || Facet { corners, source: source() });
             }
         }
     }
@@ -331,7 +366,7 @@ impl<'a> Projected<'a> {
                 _ => continue,
             };
             let vertices = mesh.side(edge.sides[0]);
-            let [a, b] = vertices.map(|vertex| self.points[vertex]);
+            let [a, b] = vertices.map(|vertex| (self.points[vertex].point(), self.points[vertex].beyond()));
             if Frustum::hides(a.1 & b.1) {
                 continue;
             }
@@ -372,15 +407,6 @@ impl<'a> Projected<'a> {
     }
 }
 
-fn share(count: usize, piece: usize, pieces: usize) -> Range<usize> {
+pub(super) fn share(count: usize, piece: usize, pieces: usize) -> Range<usize> {
     count * piece / pieces..count * (piece + 1) / pieces
-}
-
-/// Maps a list, on all threads if it is long.
-fn map<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
-    if items.len() < 4 * BATCH {
-        items.iter().map(map).collect()
-    } else {
-        items.par_iter().with_min_len(BATCH).map(map).collect()
-    }
 }

@@ -12,7 +12,8 @@ use fearless_simd::{Level, dispatch, f32x8, u32x4, u32x16};
 use super::fill::{Layer, SAMPLE_X, SAMPLE_Y, STEP};
 use super::paint::{Paint, Placement};
 use super::{Surface, TILE};
-use crate::render::lanes::{LANES, load, store};
+use crate::render::lanes::{LANES, load, push_with, store};
+use crate::render::options::Shading;
 use crate::render::shader::{CAPACITY, Fragments, Shader};
 
 /// The first fragment is the background. The blends of pixels with several surfaces come after all others.
@@ -63,6 +64,8 @@ pub struct Resolver {
     placement: Option<Placement>,
     /// Counts the rows, to know which fragments are still there.
     serial: u32,
+    /// Whether a fragment has only a normal and a look.
+    is_plain: bool,
     /// One layer's colours along the row, and those of all layers so far.
     layered: Box<[[[f32; TILE + LANES]; 4]; 2]>,
 }
@@ -80,6 +83,7 @@ impl Resolver {
             paints: Vec::new(),
             placement: None,
             serial: 0,
+            is_plain: false,
             layered: Box::new([[[0.0; TILE + LANES]; 4]; 2]),
         }
     }
@@ -189,14 +193,16 @@ impl Resolver {
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, shader: &Shader, surfaces: &mut [Surface], layer: &Layer, row: &Row) {
         (self.count, self.serial) = (1, self.serial + 1);
+        self.is_plain = shader.uniform && !shader.stage.detailed && shader.shading != Shading::Gouraud;
         self.runs.clear();
         self.blends.clear();
         let ids = &layer.ids[row.index * layer.stride..][row.columns.start..row.columns.end + STEP];
         let (width, mut column) = (row.columns.len(), 0);
         while column < width {
             let (samples, corner) = (ids[column], [(row.left + column) as f32, row.top as f32]);
-            let mut length = 0;
-            while column + length < width {
+            let (all, mut length) = (u32x4::simd_from(simd, samples), 0);
+            let is_whole = all.simd_eq(samples[0]).all_true();
+            while is_whole && column + length < width {
                 let next = u32x16::from_slice(simd, ids[column + length..][..STEP].as_flattened());
                 let alike = next.simd_eq(samples[0]);
                 // A fixed step lets the processor run ahead of the comparison.
@@ -206,15 +212,20 @@ impl Resolver {
                 }
                 length += STEP;
             }
-            length = length.min(width - column);
-            if length > 0 {
+            let source = |sample: usize| &surfaces[samples[sample] as usize].facet.source;
+            if is_whole
+                || source(0).bearing.is_some()
+                    && (1..4).fold(true, |all, other| all & source(0).blends_with(source(other)))
+            {
+                let ([x, y], length) =
+                    (CENTRES[all.simd_eq(samples[0]).to_bitmask() as usize % 16], length.clamp(1, width - column));
                 let surface = &mut surfaces[samples[0] as usize];
-                let fragment = self.add(simd, shader, surface, [corner[0] + 0.5, corner[1] + 0.5], length);
+                let fragment = self.add(simd, shader, surface, [corner[0] + x, corner[1] + y], length);
                 self.runs.push(Run { length: length as u16, fragment, constant: surface.facet.source.constant });
                 column += length;
                 continue;
             }
-            let (all, mut fragments, mut left) = (u32x4::simd_from(simd, samples), u32x4::splat(simd, 0), 0b1111u64);
+            let (mut fragments, mut left) = (u32x4::splat(simd, 0), 0b1111u64);
             while left != 0 {
                 let id = samples[left.trailing_zeros() as usize % 4];
                 let covered = all.simd_eq(id);
@@ -240,7 +251,10 @@ impl Resolver {
             None => *surface.paint.insert(self.add_paint(shader, surface, place)),
         };
         let (first, count) = (self.count, if surface.facet.source.constant { 1 } else { pixels });
-        self.paints[paint as usize].spread(simd, shader, place, count, &mut self.fragments, first);
+        match &self.paints[paint as usize] {
+            paint if count == 1 && self.is_plain => paint.dab(place, &mut self.fragments, first),
+            paint => paint.spread(simd, shader, place, count, &mut self.fragments, first),
+        }
         self.count += count;
         surface.shaded = (if surface.facet.source.constant { self.serial } else { 0 }, first as u16);
         first as u16
@@ -251,7 +265,11 @@ impl Resolver {
         let body = surface.facet.source.body;
         self.placement.take_if(|placement| placement.body != body);
         let placement = self.placement.get_or_insert_with(|| Placement::new(shader, body));
-        self.paints.push(Paint::new(shader, placement, &surface.facet, place));
+        push_with(
+            &mut self.paints,
+            #[inline(always)]
+            || Paint::new(shader, placement, &surface.facet, place),
+        );
         self.paints.len() as u32 - 1
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::render::lanes::{greater, lesser};
+
 /// The most children of a node.
 pub const WIDTH: usize = 8;
 /// From this level on, groups are halved whatever their shape, which bounds the depth of a tree.
@@ -35,12 +37,12 @@ impl Extent {
 
     #[inline(always)]
     pub fn union(&self, other: &Self) -> Self {
-        Self { min: lesser(self.min, other.min), max: greater(self.max, other.max) }
+        Self { min: by_axis(lesser, self.min, other.min), max: by_axis(greater, self.max, other.max) }
     }
 
     #[inline(always)]
     pub fn within(&self, other: &Self) -> Self {
-        Self { min: greater(self.min, other.min), max: lesser(self.max, other.max) }
+        Self { min: by_axis(greater, self.min, other.min), max: by_axis(lesser, self.max, other.max) }
     }
 
     #[inline(always)]
@@ -63,13 +65,8 @@ impl Extent {
 }
 
 #[inline(always)]
-fn lesser(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
-    std::array::from_fn(|axis| if a[axis] < b[axis] { a[axis] } else { b[axis] })
-}
-
-#[inline(always)]
-fn greater(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
-    std::array::from_fn(|axis| if a[axis] > b[axis] { a[axis] } else { b[axis] })
+fn by_axis(pick: impl Fn(f32, f32) -> f32, a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
+    std::array::from_fn(|axis| pick(a[axis], b[axis]))
 }
 
 /// A numbered box.

@@ -18,6 +18,7 @@ use nalgebra::{Matrix3, Vector3};
 use self::build::{Extent, Item, WIDTH};
 use self::packet::{Crossings, Member, Packet, Shear};
 use self::tree::{Line, Stack, Tree};
+use super::lanes::greater;
 use super::lighting::narrow;
 use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::Mesh;
@@ -33,7 +34,6 @@ pub type Float3 = Vector3<f32>;
 /// The largest size of a coordinate.
 #[inline(always)]
 pub fn largest(vector: Float3) -> f32 {
-    let greater = |a: f32, b: f32| if a > b { a } else { b };
     greater(greater(vector.x.abs(), vector.y.abs()), vector.z.abs())
 }
 
@@ -44,7 +44,7 @@ pub fn unit(vector: Float3) -> Float3 {
 }
 
 /// A ray in space, with a unit direction.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Ray {
     pub origin: Float3,
     pub direction: Float3,

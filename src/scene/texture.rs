@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Cursor;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb32FImage, RgbaImage};
 
@@ -12,18 +12,33 @@ use super::Color;
 const BRIGHTEST: f32 = 1e9;
 
 /// An image in sRGB with straight alpha. Its bottom left corner is at UV (0, 0), and it repeats.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Texture {
-    image: RgbaImage,
+    image: OnceLock<RgbaImage>,
     /// The file that it was decoded from.
     file: Option<(Vec<u8>, ImageFormat)>,
-    /// The amounts of light, where the file holds those. The image is then a clipped copy.
+    /// The amounts of light, where the file holds those. The image is then a clipped copy, made when it is needed.
     light: Option<Arc<Rgb32FImage>>,
+}
+
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.file, &self.light) == (&other.file, &other.light) && self.image() == other.image()
+    }
+}
+
+fn clipped(light: &Rgb32FImage) -> RgbaImage {
+    // Searching the steps of sRGB is several times as fast as a power for each channel.
+    let steps: Vec<f32> = (0..255u8).map(|byte| Color([(f32::from(byte) + 0.5) / 255.0; 3]).linear()[0]).collect();
+    RgbaImage::from_fn(light.width(), light.height(), |x, y| {
+        let [red, green, blue] = light[(x, y)].0.map(|channel| steps.partition_point(|&step| step <= channel) as u8);
+        [red, green, blue, u8::MAX].into()
+    })
 }
 
 impl Texture {
     pub fn new(image: RgbaImage) -> Self {
-        Self { image, file: None, light: None }
+        Self { image: image.into(), file: None, light: None }
     }
 
     /// Reads the content of a PNG, JPEG, Radiance HDR or OpenEXR file.
@@ -35,26 +50,20 @@ impl Texture {
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
         if !matches!(format, ImageFormat::Hdr | ImageFormat::OpenExr) {
-            return Ok(Self { image: image.into_rgba8(), file: Some((bytes.to_vec(), format)), light: None });
+            return Ok(Self { file: Some((bytes.to_vec(), format)), ..Self::new(image.into_rgba8()) });
         }
         let mut light = image.into_rgb32f();
         light.iter_mut().for_each(|channel| *channel = if *channel > 0.0 { channel.min(BRIGHTEST) } else { 0.0 });
-        // Searching the steps of sRGB is several times as fast as a power for each channel.
-        let steps: Vec<f32> = (0..255u8).map(|byte| Color([(f32::from(byte) + 0.5) / 255.0; 3]).linear()[0]).collect();
-        let image = RgbaImage::from_fn(light.width(), light.height(), |x, y| {
-            let [red, green, blue] =
-                light[(x, y)].0.map(|channel| steps.partition_point(|&step| step <= channel) as u8);
-            [red, green, blue, u8::MAX].into()
-        });
-        Ok(Self { image, file: None, light: Some(Arc::new(light)) })
+        Ok(Self { image: OnceLock::new(), file: None, light: Some(Arc::new(light)) })
     }
 
     /// As amounts of light.
     pub(crate) fn radiance(&self) -> Arc<Rgb32FImage> {
         self.light.clone().unwrap_or_else(|| {
             let linear: [f32; 256] = std::array::from_fn(|byte| Color::from_bytes([byte as u8; 3]).linear()[0]);
-            let texel = |x, y| [0, 1, 2].map(|channel| linear[usize::from(self.image[(x, y)][channel])]).into();
-            Arc::new(Rgb32FImage::from_fn(self.image.width(), self.image.height(), texel))
+            let image = self.image();
+            let texel = |x, y| [0, 1, 2].map(|channel| linear[usize::from(image[(x, y)][channel])]).into();
+            Arc::new(Rgb32FImage::from_fn(image.width(), image.height(), texel))
         })
     }
 
@@ -64,7 +73,7 @@ impl Texture {
     }
 
     pub fn image(&self) -> &RgbaImage {
-        &self.image
+        self.image.get_or_init(|| self.light.as_deref().map(clipped).unwrap_or_default())
     }
 
     /// As a file: the one that it was read from, or else a PNG.
@@ -73,7 +82,7 @@ impl Texture {
             return (bytes.into(), *format);
         }
         let mut bytes = Cursor::new(Vec::new());
-        self.image.write_to(&mut bytes, ImageFormat::Png).expect("memory takes any image");
+        self.image().write_to(&mut bytes, ImageFormat::Png).expect("memory takes any image");
         (bytes.into_inner().into(), ImageFormat::Png)
     }
 }

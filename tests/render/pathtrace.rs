@@ -53,6 +53,18 @@ fn a_glowing_plate_gives_the_irradiance_of_its_form_factor() {
 }
 
 #[test]
+fn a_long_lamp_lights_the_floor_beside_it_without_fireflies() {
+    // At a distance d from an endless strip of height h, the form factor is (1 − d / √(d² + h²)) / 2.
+    let model =
+        furnished([(sheet(), [0.0; 3], matte(0.5)), (shape("box:0.2,6,0.1"), [0.05, -3.0, 0.0], lamp([4.0; 3]))]);
+    let drawn = draw(model, &format!("{RAW} --samples 16 --eye 0,0,0.5 --target 0,0,0 --fov 0.2"));
+    assert!((drawn.mean() / (1.0 - 0.2f64.sqrt()) - 1.0).abs() < 0.01, "{}", drawn.mean());
+    let bytes = || drawn.image.pixels().map(|pixel| pixel[0]);
+    let spread = bytes().max().unwrap() - bytes().min().unwrap();
+    assert!(spread < 60, "{spread}");
+}
+
+#[test]
 fn a_small_sun_in_an_hdr_image_lights_by_its_power_and_direction() {
     // Four texels of a 256 × 128 image, 45° up towards +X.
     let is_sun = |x: u32, y: u32| (191..193).contains(&x) && (31..33).contains(&y);

@@ -11,7 +11,7 @@ use crate::mesh::Buckets;
 use crate::render::raster::MAX_LAYERS;
 use crate::render::rays::{Caster, Float3, Ray, Side};
 use crate::render::stage::Stage;
-use crate::render::trace::sampler::{Axes, Key, Pair, cosine_weighted, draw, pick, running_sums};
+use crate::render::trace::sampler::{Axes, Key, Lottery, Pair, cosine_weighted, draw};
 use crate::render::trace::scatter::Sharp;
 use crate::render::trace::sources::{Scattering, Sources};
 use crate::render::trace::surface::{Surface, WHITE};
@@ -58,12 +58,12 @@ impl Gatherer<'_> {
         if total <= 0.0 || !front && !self.hollow[round[0].body as usize] {
             return Site::default();
         }
-        let sums = running_sums(round.iter().map(|patch| (patch.area / total) as f32));
+        let lottery = Lottery::new(round.iter().map(|patch| (patch.area / total) as f32));
         let sides: Vec<Side> = round.iter().map(|patch| Side::new(stage, patch.body, patch.triangle, front)).collect();
         let key = Key::new([corner, usize::from(front) << 6], self.rays, stage.renderer.options.seed());
         let (mut site, mut links) = (Site::default(), Vec::with_capacity(self.rays as usize));
         for (key, [start, onwards, light, fate]) in key.samples(self.rays, stage.renderer.level) {
-            let (index, x) = pick(&sums, start[0]);
+            let (index, x) = lottery.pick(start[0]);
             let (patch, home) = (round[index], home_share(x));
             let own = patch.corners.iter().position(|&own| own as usize == corner).unwrap_or(0);
             let part = |step: usize, share: f32| Float3::from(patch.shares[(own + step) % 3]) * share;
@@ -71,7 +71,7 @@ impl Gatherer<'_> {
             let surface = Surface::at(stage, &sides[index], shares.into(), TIE);
             let local = cosine_weighted(onwards);
             let ray = surface.bounce(Axes::round(surface.normal).global(local));
-            let how = Scattering { density: local.z * FRAC_1_PI, gone: 0.0 };
+            let how = Scattering { density: local.z * FRAC_1_PI, from: surface.point, gone: 0.0 };
             let Some((found, link)) = self.follow(caster, ray, how, key, fate) else { continue };
             let [arrival] = self.sources.sample([surface.point], [light]);
             let sampled = arrival.map_or(Float3::zeros(), |arrival| {
@@ -122,7 +122,7 @@ impl Gatherer<'_> {
                 return None;
             }
             let surface = Surface::met(self.stage, &ray, &hit, 0.0);
-            light += weight.component_mul(&self.sources.glow(&ray, &hit, &surface, how));
+            light += weight.component_mul(&self.sources.glow(&hit, &surface, how));
             let Some((kind, next, tint)) = surface.sharp(&ray, &hit, fate[0], [fate[1], 0.5]) else {
                 let (corners, shares) = self.patches.locate(hit.side.body, hit.side.triangle, surface.shares);
                 let corner = corners[usize::from(fate[1] >= shares[0]) + usize::from(fate[1] >= shares[0] + shares[1])];

@@ -117,7 +117,7 @@ fn light_on(stage: &Stage, sources: &Sources, caster: &mut Caster, key: Key, mid
     for (_, [start, onwards, light_pair]) in key.samples(SAMPLES, stage.renderer.level) {
         let origin = middle + Float3::new(start[0] - 0.5, start[1] - 0.5, 0.0) * step;
         let ray = Ray { origin, direction: cosine_weighted(onwards), far: f32::MAX, tie: 1e-6 };
-        let how = Scattering { density: ray.direction.z * FRAC_1_PI, gone: 0.0 };
+        let how = Scattering { density: ray.direction.z * FRAC_1_PI, from: origin, gone: 0.0 };
         let [light] = sources.escaped([(&ray, how)]);
         if light.sum() > 0.0 {
             add(light, transmittance(stage, caster, ray, true));

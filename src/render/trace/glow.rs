@@ -5,7 +5,7 @@ use std::array::from_fn;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8};
 
-use super::sampler::{BELOW_ONE, Pair, in_triangle, pick_each, running_sums};
+use super::sampler::{BELOW_ONE, Lottery, Outline, Pair, in_triangle};
 use super::surface::Surface;
 use crate::render::lanes::{LANES, Triple, each};
 use crate::render::rays::{Float3, Side};
@@ -17,6 +17,8 @@ const FEW: usize = 32;
 struct Triangle {
     side: Side,
     middle: Float3,
+    /// The square of the distance from its middle within which some of it is much nearer than the rest.
+    nearby: f32,
     emission: Float3,
     /// Its area times its brightness.
     power: f32,
@@ -30,8 +32,7 @@ struct Triangle {
 pub struct Glow {
     /// In the order of their bodies and numbers.
     triangles: Vec<Triangle>,
-    /// The running sums of their power.
-    powers: Vec<f32>,
+    powers: Lottery,
     level: Level,
 }
 
@@ -55,23 +56,18 @@ impl Glow {
                 let clearance = side.corners.iter().fold(0.0, |most, &corner| side.error(stage, corner).max(most));
                 let (area, one_sided) = (side.area(), !hollow[number as usize]);
                 let (middle, power) = (side.corners.iter().sum::<Float3>() / 3.0, emission.mean() * area);
-                triangles.extend((power > 0.0).then_some(Triangle {
-                    side,
-                    middle,
-                    emission,
-                    power,
-                    clearance,
-                    area,
-                    one_sided,
-                }));
+                let nearby =
+                    2.0 * side.corners.iter().fold(0.0, |most, corner| (corner - middle).norm_squared().max(most));
+                let triangle = Triangle { side, middle, nearby, emission, power, clearance, area, one_sided };
+                triangles.extend((power > 0.0).then_some(triangle));
             }
         }
-        Self { powers: running_sums(triangles.iter().map(|own| own.power)), triangles, level: stage.renderer.level }
+        Self { powers: Lottery::new(triangles.iter().map(|own| own.power)), triangles, level: stage.renderer.level }
     }
 
     /// That of all triangles together.
     pub fn power(&self) -> f32 {
-        self.powers.last().copied().unwrap_or(0.0)
+        self.powers.total()
     }
 
     /// For each of few triangles and each of up to eight points, the running sum of about the light that it sends there.
@@ -81,10 +77,17 @@ impl Glow {
         dispatch!(self.level, simd => {
             let (points, mut sum) = (Triple::load(simd, &planes, 0), f32x8::splat(simd, 0.0));
             for (own, sums) in self.triangles.iter().zip(&mut sums) {
-                let offset = points - Triple::splat(simd, own.middle.into());
-                let (height, squared) = (offset.along(own.side.facing.into()), offset.dot(offset) + (0.25 * own.area + 1e-20));
-                let height = height.simd_gt(0.0).select(height, height * if own.one_sided { 0.0 } else { -1.0 });
-                sum += height * own.power / (squared * squared.sqrt());
+                let towards = |corner: usize| Triple::splat(simd, own.side.corners[corner].into()) - points;
+                let (a, b, c) = (towards(0), towards(1), towards(2));
+                let (to_a, to_b, to_c) = (a.dot(a).sqrt(), b.dot(b).sqrt(), c.dot(c).sqrt());
+                let height = -a.along(own.side.facing.into());
+                let height = if own.one_sided { height } else { height.abs() };
+                // To a point on it, rounding would make it half of the sky.
+                let height = height.simd_gt(2.0 * own.clearance).select(height, f32x8::splat(simd, 0.0));
+                // These are the legs of half of its solid angle, which is measured round a diamond for want of an arctangent.
+                let (rise, run) = (height * (2.0 * own.area), (to_a * to_b + a.dot(b)) * to_c + a.dot(c) * to_b + b.dot(c) * to_a);
+                let acute = rise / (rise + run.abs() + 1e-36);
+                sum += (run.simd_lt(0.0) & rise.simd_gt(0.0)).select(2.0 - acute, acute) * (own.power / own.area);
                 *sums = *sum;
             }
         });
@@ -96,11 +99,11 @@ impl Glow {
     pub fn sample<const N: usize>(&self, points: [Float3; N], pairs: [Pair; N]) -> [Option<Spot>; N] {
         let count = self.triangles.len();
         if count > FEW {
-            let picks: [_; N] = pick_each([&self.powers[..]; N], from_fn(|lane| pairs[lane][0]));
             return each(
                 #[inline(always)]
                 |lane| {
-                    let (own, x) = (&self.triangles[picks[lane].0], picks[lane].1);
+                    let (index, x) = self.powers.pick(pairs[lane][0]);
+                    let own = &self.triangles[index];
                     own.spot(points[lane], [x, pairs[lane][1]], own.power / self.power())
                 },
             );
@@ -131,7 +134,7 @@ impl Glow {
             let [before, after] = span(&sums, index, 0);
             chance = (after - before) / sums[self.triangles.len() - 1][0];
         }
-        let density = own.density(chance, offset.norm(), side.facing.dot(&offset));
+        let density = chance * own.density(own.outline(point).as_ref(), offset.norm(), side.facing.dot(&offset));
         if density > 0.0 && (side.front || !own.one_sided) { density } else { 0.0 }
     }
 }
@@ -143,24 +146,35 @@ fn span(sums: &[[f32; LANES]; FEW], index: usize, lane: usize) -> [f32; 2] {
 }
 
 impl Triangle {
+    /// How it looks from a point so near that samples spread over its area would differ wildly.
+    #[inline(always)]
+    fn outline(&self, point: Float3) -> Option<Outline> {
+        let offset = point - self.middle;
+        (offset.dot(&offset) < self.nearby).then(|| Outline::new(self.side.corners, point))?
+    }
+
     /// A sample for a point, given the chance with which the triangle was picked.
     #[inline(always)]
     fn spot(&self, point: Float3, pair: Pair, chance: f32) -> Option<Spot> {
         let (Side { corners: [a, b, c], facing, .. }, shares) = (self.side, in_triangle(pair));
-        let place = a * shares[0] + b * shares[1] + c * shares[2];
-        let (offset, height) = (place - point, facing.dot(&(point - place)));
+        let (height, outline) = (facing.dot(&(point - a)), self.outline(point));
+        let place = match outline.as_ref().map(|outline| outline.sample(pair)) {
+            Some(direction) => point + direction * (height / facing.dot(&direction)).abs(),
+            None => a * shares[0] + b * shares[1] + c * shares[2],
+        };
+        let offset = place - point;
         let distance = offset.dot(&offset).sqrt();
         (height > 0.0 || !self.one_sided).then(|| Spot {
             place: place + facing * self.clearance.copysign(height),
             direction: offset * distance.recip(),
             emission: self.emission,
-            density: self.density(chance, distance, height),
+            density: chance * self.density(outline.as_ref(), distance, height),
         })
     }
 
     /// Of directions from a point at a distance, and at a height over its plane.
     #[inline(always)]
-    fn density(&self, chance: f32, distance: f32, height: f32) -> f32 {
-        chance * distance * distance * distance / (self.area * height.abs())
+    fn density(&self, outline: Option<&Outline>, distance: f32, height: f32) -> f32 {
+        outline.map_or(distance * distance * distance / (self.area * height.abs()), Outline::density)
     }
 }

@@ -5,6 +5,8 @@
 
 use std::array::from_fn;
 
+use fearless_simd::dispatch;
+
 use super::eye::Eye;
 use super::sampler::{Key, Pair, draw};
 use super::scatter::{BATCH, Batch, Sharp};
@@ -12,15 +14,15 @@ use super::sources::{Arrival, Scattering, Sources};
 use super::surface::{Surface, WHITE};
 use crate::geom::Vec2;
 use crate::render::engine::ToneMap;
-use crate::render::lanes::LANES;
+use crate::render::lanes::{LANES, push_with};
 use crate::render::layout::Viewport;
 use crate::render::raster::MAX_LAYERS;
 use crate::render::rays::{Caster, Float3, Hit, Ray, largest};
 use crate::render::shader::Shader;
 use crate::render::stage::Stage;
 
-/// How many paths a wave starts with.
-const WAVE: usize = 128;
+/// How many paths a wave has.
+const WAVE: usize = u128::BITS as usize;
 /// After its first bounce, a path goes on by a chance that is its weight times this. The first value gave the least
 /// error for the time in a room and under a sun. The second is for the studio, whose soft light is quickly smooth.
 const PERSISTENCE: [f32; 2] = [3.0, 1.8];
@@ -180,7 +182,7 @@ impl Tally {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Path {
     ray: Ray,
     weight: Float3,
@@ -201,39 +203,46 @@ struct Path {
     guided: bool,
 }
 
-/// A path on a rough surface.
-struct Landed<'a> {
-    path: Path,
-    surface: Surface<'a>,
-    /// For a light, for the way on, and for whether it goes on.
-    pairs: [Pair; 3],
+impl Path {
+    #[inline(always)]
+    fn bounce(&mut self, ray: Ray, weight: Float3, how: Scattering) {
+        (self.ray, self.weight, self.how, self.bounces) = (ray, weight, how, self.bounces + 1);
+    }
 }
 
-/// Paths on their way, which go round three lists.
+/// Paths on their way. Each keeps its slot, whose number goes round three lists.
 struct Wave<'a> {
     tracer: &'a PathTracer<'a>,
     caster: Caster<'a>,
     tallies: Vec<Tally>,
-    met: Vec<(Path, Hit)>,
-    landed: Vec<Landed<'a>>,
-    leaving: Vec<Path>,
+    paths: Vec<Path>,
+    /// For each slot, what its ray last met.
+    hits: Vec<Option<Hit>>,
+    /// A bit for each slot that is in use.
+    taken: u128,
+    met: Vec<usize>,
+    /// Those on rough surfaces, with their pairs for a light, for the way on, and for whether they go on.
+    landed: Vec<(usize, Surface<'a>, [Pair; 3])>,
+    leaving: Vec<usize>,
     batch: Batch,
     arrivals: Vec<Option<Arrival>>,
 }
 
 impl<'a> Wave<'a> {
     fn new(tracer: &'a PathTracer<'a>, pixels: usize) -> Self {
-        let (met, landed, leaving, arrivals) = Default::default();
+        let (taken, met, landed, leaving, arrivals) = Default::default();
         let (caster, tallies) = (Caster::new(&tracer.stage.scenery().world), vec![Tally::default(); pixels]);
-        Self { tracer, caster, tallies, met, landed, leaving, batch: Batch::new(), arrivals }
+        let (paths, hits) = (vec![Path::default(); WAVE], vec![None; WAVE]);
+        Self { tracer, caster, tallies, paths, hits, taken, met, landed, leaving, batch: Batch::new(), arrivals }
     }
 
     /// Starts a path through a place in the pixel that the beam is aimed at.
     #[inline(always)]
     fn start(&mut self, place: [f64; 2], key: Key, pixel: usize, run: usize) {
         let (tracer, tally) = (self.tracer, &mut self.tallies[pixel]);
-        let ray = tracer.eye.ray(place);
-        let Some(hit) = self.caster.nearest_in_beam(&ray) else {
+        let (ray, slot) = (tracer.eye.ray(place), self.taken.trailing_ones() as usize);
+        self.hits[slot] = self.caster.nearest_in_beam(&ray);
+        let Some(hit) = &self.hits[slot] else {
             tally.sums.backdrop += tracer.floor(&ray, place);
             return;
         };
@@ -242,7 +251,7 @@ impl<'a> Wave<'a> {
         if tracer.stage.renderer.options.depth_cue {
             tally.sums.nearness += tracer.eye.nearness(ray.origin + ray.direction * hit.distance);
         }
-        let path = Path {
+        self.paths[slot] = Path {
             ray,
             weight: WHITE,
             how: Scattering::SHARP,
@@ -257,7 +266,8 @@ impl<'a> Wave<'a> {
             scattered: false,
             guided: false,
         };
-        self.met.push((path, hit));
+        self.met.push(slot);
+        self.taken |= 1 << slot;
         // Paths that live on stay for the next wave, which keeps the lanes full.
         while self.met.len() >= WAVE {
             self.advance();
@@ -272,29 +282,37 @@ impl<'a> Wave<'a> {
 
     #[inline(never)]
     fn advance(&mut self) {
-        self.meet();
-        self.scatter();
-        self.cast();
+        let level = self.tracer.stage.renderer.level;
+        dispatch!(level, _ => self.meet());
+        dispatch!(level, _ => self.scatter());
+        dispatch!(level, _ => self.cast());
     }
 
     /// Finds the surfaces that the paths have met, and what each does with its path.
+    #[inline(always)]
     fn meet(&mut self) {
         let PathTracer { stage, eye, sources, depth, blur, whitest, .. } = self.tracer;
         for met in self.met.chunks(LANES) {
-            let keys = from_fn(|lane| met.get(lane).map_or(Key::default(), |own| own.0.key));
-            for ((path, hit), pairs) in met.iter().zip(draw::<3>(stage.renderer.level, keys)) {
-                let (ray, tally) = (&path.ray, &mut self.tallies[usize::from(path.pixel)]);
-                let mut path = Path { gone: path.gone + hit.distance, key: path.key.next(), ..*path };
-                let surface = Surface::met(stage, ray, hit, eye.width(path.gone) * blur);
+            let keys = from_fn(|lane| met.get(lane).map_or(Key::default(), |&slot| self.paths[slot].key));
+            for (&slot, pairs) in met.iter().zip(&draw::<3>(stage.renderer.level, keys)) {
+                let (path, Some(hit)) = (&mut self.paths[slot], &self.hits[slot]) else { continue };
+                let tally = &mut self.tallies[usize::from(path.pixel)];
+                (path.gone, path.key) = (path.gone + hit.distance, path.key.next());
+                push_with(
+                    &mut self.landed,
+                    #[inline(always)]
+                    || (slot, Surface::met(stage, &path.ray, hit, eye.width(path.gone) * blur), *pairs),
+                );
+                let surface = &self.landed[self.landed.len() - 1].1;
                 if surface.look.emission != [0.0; 3] {
-                    let light = sources.glow(ray, hit, &surface, path.how);
+                    let light = sources.glow(hit, surface, path.how);
                     if path.bounces == 0 {
                         tally.sums.glow += light.inf(&Float3::repeat(*whitest));
                     } else {
-                        tally.add(&path, light, self.tracer.limit(&path));
+                        tally.add(path, light, self.tracer.limit(path));
                     }
                 }
-                let sharp = surface.sharp(ray, hit, pairs[2][0], pairs[1]);
+                let sharp = surface.sharp(&path.ray, hit, pairs[2][0], pairs[1]);
                 // What a clean mirror shows guides the denoiser. Of glass, the samples go too many ways for that.
                 if !path.guided && (sharp.is_none() || surface.look.refracts) {
                     let albedo =
@@ -303,31 +321,26 @@ impl<'a> Wave<'a> {
                     path.guided = true;
                 }
                 match sharp {
+                    None if path.bounces <= *depth => continue,
                     Some((Sharp::Passed, ray, _)) if usize::from(path.layers) < MAX_LAYERS => {
-                        let how = Scattering { gone: path.how.gone + hit.distance, ..path.how };
-                        self.leaving.push(Path { ray, how, layers: path.layers + 1, ..path });
+                        (path.ray, path.how.gone, path.layers) = (ray, path.how.gone + hit.distance, path.layers + 1);
+                        self.leaving.push(slot);
                     }
-                    Some((Sharp::Passed, ..)) => {}
-                    _ if path.bounces > *depth => {}
-                    Some((kind, ray, tint)) => {
+                    Some((kind @ (Sharp::Mirrored | Sharp::Refracted), ray, tint)) if path.bounces <= *depth => {
                         path.sees_through &= matches!(kind, Sharp::Refracted) && sources.sky.panorama.is_none();
-                        let weight = path.weight.component_mul(&tint);
-                        self.leaving.push(Path {
-                            ray,
-                            weight,
-                            how: Scattering::SHARP,
-                            bounces: path.bounces + 1,
-                            ..path
-                        });
+                        path.bounce(ray, path.weight.component_mul(&tint), Scattering::SHARP);
+                        self.leaving.push(slot);
                     }
-                    None => self.landed.push(Landed { path, surface, pairs }),
+                    _ => {}
                 }
+                self.landed.pop();
             }
         }
         self.met.clear();
     }
 
     /// Samples a light for each path on a rough surface, and draws its way on.
+    #[inline(always)]
     fn scatter(&mut self) {
         let PathTracer { stage, sources, brightest, .. } = self.tracer;
         let persistence = PERSISTENCE[usize::from(stage.studio)];
@@ -335,37 +348,32 @@ impl<'a> Wave<'a> {
             self.arrivals.clear();
             for eight in landed.chunks(LANES) {
                 let own = |lane: usize| &eight[lane.min(eight.len() - 1)];
-                let (points, pairs) = (from_fn(|lane| own(lane).surface.point), from_fn(|lane| own(lane).pairs[0]));
+                let (points, pairs) = (from_fn(|lane| own(lane).1.point), from_fn(|lane| own(lane).2[0]));
                 self.arrivals.extend(sources.sample::<LANES>(points, pairs));
             }
-            for (at, (Landed { path, surface, pairs }, arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
+            for (at, ((slot, surface, pairs), arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
                 let light = arrival.as_ref().map_or(surface.normal, |arrival| arrival.direction);
-                self.batch.put(at, surface, -path.ray.direction, light, pairs[1]);
+                self.batch.put(at, surface, -self.paths[*slot].ray.direction, light, pairs[1]);
             }
             self.batch.solve(stage.renderer.level, landed.len());
-            for (at, (Landed { path, surface, pairs }, arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
-                let [lit, (direction, share, density)] = self.batch.lobes(at);
+            for (at, ((slot, surface, pairs), arrival)) in landed.iter().zip(&self.arrivals).enumerate() {
+                let (path, [lit, (direction, share, density)]) = (&mut self.paths[*slot], self.batch.lobes(at));
                 if let Some(arrival) = arrival {
                     let light = arrival.reflected(stage, &mut self.caster, surface, lit.1, lit.2);
-                    self.tallies[usize::from(path.pixel)].add(
-                        path,
-                        light,
-                        if path.scattered { *brightest } else { UNLIMITED },
-                    );
+                    let limit = if path.scattered { *brightest } else { UNLIMITED };
+                    self.tallies[usize::from(path.pixel)].add(path, light, limit);
                 }
                 let weight = path.weight.component_mul(&share) * density.max(1e-20).recip();
                 let most = if path.bounces < LONG { 1.0 } else { 0.9 };
                 let chance = (largest(weight) * if path.bounces == 0 { 1e3 } else { persistence }).min(most);
                 if pairs[2][1] < chance {
-                    self.leaving.push(Path {
-                        ray: surface.bounce(direction),
-                        weight: weight * chance.recip(),
-                        how: Scattering { density, gone: 0.0 },
-                        bounces: path.bounces + 1,
-                        sees_through: false,
-                        scattered: true,
-                        ..*path
-                    });
+                    path.bounce(
+                        surface.bounce(direction),
+                        weight * chance.recip(),
+                        Scattering { density, from: surface.point, gone: 0.0 },
+                    );
+                    (path.sees_through, path.scattered) = (false, true);
+                    self.leaving.push(*slot);
                 }
             }
         }
@@ -373,16 +381,21 @@ impl<'a> Wave<'a> {
     }
 
     /// Casts the rays of the paths that go on, and adds the light of those that leave the scene.
+    #[inline(always)]
     fn cast(&mut self) {
         let (sources, mut escaping) = (&self.tracer.sources, Vec::with_capacity(self.leaving.len()));
-        for path in &self.leaving {
+        self.taken = 0;
+        for &slot in &self.leaving {
+            let (path, hit) = (&self.paths[slot], &mut self.hits[slot]);
             let (ray, tally) = (&path.ray, &mut self.tallies[usize::from(path.pixel)]);
-            let (hit, limit) = (self.caster.nearest(ray), self.tracer.limit(path));
+            *hit = self.caster.nearest(ray);
             if !path.sees_through && sources.has_areas {
-                tally.add(path, sources.passed(ray, hit.map_or(f32::MAX, |hit| hit.distance), path.how), limit);
+                let light = sources.passed(ray, hit.map_or(f32::MAX, |hit| hit.distance), path.how);
+                tally.add(path, light, self.tracer.limit(path));
             }
-            if let Some(hit) = hit {
-                self.met.push((*path, hit));
+            if hit.is_some() {
+                self.met.push(slot);
+                self.taken |= 1 << slot;
                 continue;
             }
             if !path.guided {
@@ -398,10 +411,9 @@ impl<'a> Wave<'a> {
             }
         }
         for eight in escaping.chunks(LANES) {
-            let rays = from_fn(|lane| eight[lane.min(eight.len() - 1)]);
-            for (path, light) in
-                eight.iter().zip(sources.escaped::<LANES>(rays.map(|path: &Path| (&path.ray, path.how))))
-            {
+            let own = |lane: usize| eight[lane.min(eight.len() - 1)];
+            let lights = sources.escaped::<LANES>(from_fn(|lane| (&own(lane).ray, own(lane).how)));
+            for (path, light) in eight.iter().zip(lights) {
                 self.tallies[usize::from(path.pixel)].add(path, light, self.tracer.limit(path));
             }
         }

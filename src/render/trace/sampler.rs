@@ -6,8 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, i32x8, u32x8};
 
-use crate::render::lanes::LANES;
-use crate::render::rays::Float3;
+use crate::render::lanes::{LANES, lesser};
+use crate::render::rays::{Float3, unit};
 
 /// A point of the unit square, without its upper sides.
 pub type Pair = [f32; 2];
@@ -96,38 +96,61 @@ fn scrambled<S: Simd>(mut bits: u32x8<S>, seed: u32x8<S>) -> u32x8<S> {
 /// The largest number that is drawn.
 pub const BELOW_ONE: f32 = 1.0 - f32::EPSILON / 2.0;
 
-/// Picks an entry of a list of running sums, and stretches the number that picked it back to a whole one.
-#[inline(always)]
-pub fn pick(sums: &[f32], number: f32) -> (usize, f32) {
-    pick_each([sums], [number])[0]
+/// Entries that are picked by their weights.
+pub struct Lottery {
+    /// The running sums of the weights.
+    sums: Vec<f32>,
+    /// For each of equal shares of the whole, the entry at which it starts. That leaves a step or two to search.
+    starts: Vec<u32>,
 }
 
-/// The same for several lists of one length. The searches go in step, so that each fills the others' waiting.
-#[inline(always)]
-pub fn pick_each<const N: usize>(lists: [&[f32]; N], numbers: [f32; N]) -> [(usize, f32); N] {
-    let (mut picks, mut span) = ([(0, 0.0); N], lists[0].len());
-    (0..N).for_each(|lane| picks[lane].1 = numbers[lane] * lists[lane][span - 1]);
-    while span > 1 {
-        let half = span / 2;
-        for (sums, (index, place)) in lists.iter().zip(&mut picks) {
-            *index += half * usize::from(sums[*index + half - 1] <= *place);
+impl Lottery {
+    pub fn new(weights: impl IntoIterator<Item = f32>) -> Self {
+        let add = |sum: &mut f64, weight| {
+            *sum += f64::from(weight);
+            Some(*sum as f32)
+        };
+        let sums: Vec<f32> = weights.into_iter().scan(0.0, add).collect();
+        // With a power of two, no rounding can put a number in the wrong share.
+        let (shares, total, mut entry) = (sums.len().next_power_of_two(), sums.last().copied().unwrap_or(0.0), 0);
+        let start = |share: usize| {
+            while entry + 1 < sums.len() && sums[entry] <= share as f32 / shares as f32 * total {
+                entry += 1;
+            }
+            entry as u32
+        };
+        Self { starts: (0..shares).map(start).collect(), sums }
+    }
+
+    pub fn total(&self) -> f32 {
+        self.sums.last().copied().unwrap_or(0.0)
+    }
+
+    /// The running sums before and after an entry.
+    #[inline(always)]
+    fn span(&self, entry: usize) -> [f32; 2] {
+        [if entry > 0 { self.sums[entry - 1] } else { 0.0 }, self.sums[entry]]
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, entry: usize) -> f32 {
+        let [before, after] = self.span(entry);
+        after - before
+    }
+
+    /// Picks an entry, of which there must be some, and stretches the number that picked it back to a whole one.
+    #[inline(always)]
+    pub fn pick(&self, number: f32) -> (usize, f32) {
+        let (place, last) = (number * self.total(), self.sums.len() - 1);
+        let mut entry = self.starts[(number * self.starts.len() as u32 as f32) as u32 as usize] as usize;
+        // The first step takes no branch, since the processor cannot guess it.
+        entry += usize::from((self.sums[entry] <= place) & (entry < last));
+        while self.sums[entry] <= place && entry < last {
+            entry += 1;
         }
-        span -= half;
+        let [before, after] = self.span(entry);
+        (entry, lesser((place - before) / (after - before), BELOW_ONE))
     }
-    for (sums, (index, place)) in lists.iter().zip(&mut picks) {
-        let before = if *index > 0 { sums[*index - 1] } else { 0.0 };
-        *place = ((*place - before) / (sums[*index] - before)).min(BELOW_ONE);
-    }
-    picks
-}
-
-/// The running sums of some weights.
-pub fn running_sums(weights: impl IntoIterator<Item = f32>) -> Vec<f32> {
-    let add = |sum: &mut f64, weight| {
-        *sum += f64::from(weight);
-        Some(*sum as f32)
-    };
-    weights.into_iter().scan(0.0, add).collect()
 }
 
 /// The cosine and sine of so many turns, from 0 to 1.
@@ -160,6 +183,38 @@ pub fn cosine_weighted([x, y]: Pair) -> Float3 {
 pub fn in_triangle([x, y]: Pair) -> [f32; 3] {
     let root = x.sqrt();
     [1.0 - root, root * (1.0 - y), root * y]
+}
+
+/// The directions in which a triangle lies, for sampling them evenly (Arvo, 1995, in the terms of Peters, 2021).
+pub struct Outline {
+    corners: [Float3; 3],
+    /// The volume that the corners span, and the two terms of the run over which that rises to half of the solid angle.
+    volume: f32,
+    runs: [f32; 2],
+    half_angle: f32,
+}
+
+impl Outline {
+    /// `None` where it is seen so nearly edge-on that rounding would misplace the samples.
+    pub fn new([a, b, c]: [Float3; 3], point: Float3) -> Option<Self> {
+        let corners @ [a, b, c] = [unit(a - point), unit(b - point), unit(c - point)];
+        let (volume, runs) = (a.cross(&b).dot(&c).abs(), [0.5 * (a + b).norm_squared(), (a + b).dot(&c)]);
+        (volume > 1e-4).then(|| Self { corners, volume, runs, half_angle: libm::atan2f(volume, runs[0] + runs[1]) })
+    }
+
+    pub fn density(&self) -> f32 {
+        0.5 / self.half_angle
+    }
+
+    pub fn sample(&self, [x, y]: Pair) -> Float3 {
+        let ([a, b, c], (sin, cos)) = (self.corners, libm::sincosf(x * self.half_angle));
+        // Mirroring a in this axis gives the point towards c that cuts off a share x of the solid angle.
+        let axis = unit(a * (self.volume * cos - self.runs[1] * sin) + c * (self.runs[0] * sin));
+        let end = axis * (2.0 * axis.dot(&a)) - a;
+        // From b towards that point, equal steps of the cosine hold equal solid angles.
+        let drop = 0.5 * y * (end - b).norm_squared();
+        b * (1.0 - drop) + unit(end - b * b.dot(&end)) * (drop * (2.0 - drop)).max(0.0).sqrt()
+    }
 }
 
 /// Three axes, of which the last is given (Duff and others, 2017).
@@ -207,6 +262,38 @@ mod tests {
                 assert_eq!(cells, u64::MAX, "pair {which} in {columns} columns");
             }
         }
+    }
+
+    /// By Lambert's formula, the integral of the directions is half the sum of each side's angle times its normal.
+    #[test]
+    fn the_samples_of_an_outline_lie_evenly_within_it() {
+        let corners = [[0.0, 0.0, 0.0], [3.0, 0.0, 0.0], [3.0, 0.1, 0.0]].map(Float3::from);
+        for point in [[2.5, 0.04, 0.01], [1.5, -0.002, 0.004], [1.0, -0.05, 0.05], [3.5, 0.5, 1.0], [1.5, 0.02, 0.3]]
+            .map(Float3::from)
+        {
+            let (outline, seen) = (Outline::new(corners, point).unwrap(), corners.map(|corner| unit(corner - point)));
+            let sides = [0, 1, 2].map(|side| [seen[(side + 1) % 3], seen[side]]);
+            let side = |[a, b]: &[Float3; 2]| unit(a.cross(b)) * libm::atan2f(a.cross(b).norm(), a.dot(b)) / 2.0;
+            let (exact, mut sum): (Float3, _) = (sides.iter().map(side).sum(), Float3::zeros());
+            for (_, [pair]) in Key::new([0, 0], 4096, 1).samples(4096, Level::new()) {
+                let direction = outline.sample(pair);
+                assert!(sides.iter().all(|[a, b]| unit(a.cross(b)).dot(&direction) > -1e-4), "{point} {pair:?}");
+                sum += direction / (4096.0 * outline.density());
+            }
+            assert!((sum - exact).norm() < 1e-3 * exact.norm(), "{point} gave {sum}, not {exact}");
+        }
+    }
+
+    #[test]
+    fn a_lottery_picks_in_order_and_by_weight() {
+        let weights = [0.0, 3.0, 0.0, 0.0, 0.25, 0.25, 0.25, 0.25, 12.0, 0.0];
+        let lottery = Lottery::new(weights);
+        let picks: Vec<(usize, f32)> = (0..64).map(|step| lottery.pick(step as f32 / 64.0)).collect();
+        assert!(picks.is_sorted());
+        for (entry, weight) in weights.into_iter().enumerate() {
+            assert_eq!(picks.iter().filter(|pick| pick.0 == entry).count() as f32, 4.0 * weight);
+        }
+        assert_eq!((lottery.pick(0.625), lottery.pick(BELOW_ONE).0), ((8, 0.5), 8));
     }
 
     #[test]

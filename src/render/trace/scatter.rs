@@ -136,7 +136,7 @@ impl Batch {
     }
 
     /// Sets one surface, with the directions of its viewer and of a light, and numbers for the way on.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, at: usize, surface: &Surface, view: Float3, light: Float3, pair: Pair) {
         let (look, normal) = (surface.look, surface.normal_towards(view));
         let is_matte = look.metal == 0.0 && look.coat == [0.0; 3];

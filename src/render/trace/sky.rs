@@ -7,8 +7,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use image::Rgb32FImage;
 
-use super::sampler::{Axes, Pair, circle, on_sphere, pick_each, running_sums};
+use super::sampler::{Axes, Lottery, Pair, circle, on_sphere};
 use super::surface::WHITE;
+use crate::parallel;
 use crate::render::lanes::{LANES, Triple, each};
 use crate::render::lighting::Lighting;
 use crate::render::rays::Float3;
@@ -57,9 +58,9 @@ impl Softbox {
 pub struct Panorama {
     image: Arc<Rgb32FImage>,
     cells: [usize; 2],
-    /// The running sums of the cells' weights along each row, and of the rows.
-    columns: Vec<f32>,
-    rows: Vec<f32>,
+    /// For each row, that of its cells; and that of the rows.
+    columns: Vec<Lottery>,
+    rows: Lottery,
     /// About how bright its sampled parts make a white surface.
     pub strength: f32,
     level: Level,
@@ -75,22 +76,27 @@ impl Panorama {
             let count = [width, height][axis] as usize;
             (cell * count / cells[axis]) as u32..((cell + 1) * count).div_ceil(cells[axis]) as u32 + 2
         };
-        let brightness = |index: usize| {
-            let (columns, rows) = (texels(index % cells[0], 0), texels(index / cells[0], 1));
-            let count = (3 * columns.len() * rows.len()) as f32;
-            let row = |y: u32| columns.clone().map(move |x| ((x + width - 1) % width, y.clamp(1, height) - 1));
-            rows.flat_map(row).flat_map(|at| image[at].0).sum::<f32>() / count
+        let wrapped = |cell: usize| texels(cell, 0).map(|x| ((x + width - 1) % width) as usize).collect();
+        let (spans, all): (Vec<Vec<usize>>, _) = ((0..cells[0]).map(wrapped).collect(), image.as_chunks::<3>().0);
+        let brightness = |row: usize| {
+            let lines: Vec<_> =
+                texels(row, 1).map(|y| &all[(y.clamp(1, height) - 1) as usize * width as usize..]).collect();
+            let mean = |span: &Vec<usize>| {
+                let along = |sum, line: &&[[f32; 3]]| span.iter().fold(sum, |sum, &x| sum + Float3::from(line[x]));
+                lines.iter().fold(Float3::zeros(), along).sum() / (3 * span.len() * lines.len()) as f32
+            };
+            spans.iter().map(mean).collect::<Vec<f32>>()
         };
-        let values: Vec<f32> = (0..cells[0] * cells[1]).map(brightness).collect();
+        let values = parallel::map_range(cells[1], all.len() as f64 * 0.005, brightness).concat();
         let share = |row: usize| circle((row as f32 + 0.5) / cells[1] as f32 / 2.0)[1] * PI / 2.0 / values.len() as f32;
         let rows = || values.chunks(cells[0]).enumerate();
         let mean: f32 = rows().map(|(row, values)| values.iter().sum::<f32>() * share(row)).sum();
         // Scattered rays find what is even, so only the excess is sampled (Karlík and others, 2019).
         let excess = |row: usize, value: f32| (value - 1.02 * mean).max(0.0) * share(row);
-        let columns: Vec<f32> =
-            rows().flat_map(|(row, values)| running_sums(values.iter().map(|&value| excess(row, value)))).collect();
-        let rows = running_sums(columns.chunks(cells[0]).map(|row| row[cells[0] - 1]));
-        let strength = 2.0 * rows[cells[1] - 1];
+        let columns: Vec<Lottery> =
+            rows().map(|(row, values)| Lottery::new(values.iter().map(|&value| excess(row, value)))).collect();
+        let rows = Lottery::new(columns.iter().map(Lottery::total));
+        let strength = 2.0 * rows.total();
         Self { image, cells, columns, rows, strength, level }
     }
 
@@ -118,23 +124,23 @@ impl Panorama {
     /// Directions towards its bright parts, of which there must be some, each with its light and density.
     #[inline]
     pub fn sample<const N: usize>(&self, pairs: [Pair; N]) -> [(Float3, Float3, f32); N] {
-        let rows = pick_each([&self.rows[..]; N], std::array::from_fn(|lane| pairs[lane][1]));
-        let lists = std::array::from_fn(|lane| &self.columns[rows[lane].0 * self.cells[0]..][..self.cells[0]]);
-        let columns: [_; N] = pick_each(lists, std::array::from_fn(|lane| pairs[lane][0]));
+        // Each step is taken for all, so that one fills the others' waiting.
+        let rows: [_; N] = each(|lane| self.rows.pick(pairs[lane][1]));
+        let columns: [_; N] = each(|lane| self.columns[rows[lane].0].pick(pairs[lane][0]));
+        let place =
+            |(cell, within): (usize, f32), axis: usize| (cell as u32 as f32 + within) / self.cells[axis] as u32 as f32;
+        let [across, down]: [[f32; N]; 2] = [each(|lane| place(columns[lane], 0)), each(|lane| place(rows[lane], 1))];
+        let mut planes = [[0.0; N]; 4];
+        dispatch!(self.level, _ => for lane in 0..N {
+            let ([cos, sin], [height, radius]) = (circle(across[lane]), circle(down[lane] / 2.0));
+            (planes[0][lane], planes[1][lane], planes[2][lane], planes[3][lane]) = (-sin * radius, -cos * radius, height, radius);
+        });
         each(
             #[inline(always)]
             |lane| {
-                let ((column, across), (row, down)) = (columns[lane], rows[lane]);
-                let place = [
-                    (column as u32 as f32 + across) / self.cells[0] as f32,
-                    (row as u32 as f32 + down) / self.cells[1] as f32,
-                ];
-                let ([cos, sin], [height, radius]) = (circle(place[0]), circle(place[1] / 2.0));
-                (
-                    Float3::new(-sin * radius, -cos * radius, height),
-                    self.radiance(place),
-                    self.density([column, row], radius),
-                )
+                let direction = Float3::new(planes[0][lane], planes[1][lane], planes[2][lane]);
+                let density = self.density([columns[lane].0, rows[lane].0], planes[3][lane]);
+                (direction, self.radiance([across[lane], down[lane]]), density)
             },
         )
     }
@@ -157,9 +163,8 @@ impl Panorama {
     /// Of samples in a cell, at a distance from the upright axis.
     #[inline(always)]
     fn density(&self, [column, row]: [usize; 2], radius: f32) -> f32 {
-        let at = row * self.cells[0] + column;
-        let weight = self.columns[at] - if column > 0 { self.columns[at - 1] } else { 0.0 };
-        weight * self.columns.len() as u32 as f32 / (PI * PI * self.strength * radius + 1e-30)
+        self.columns[row].weight(column) * (self.cells[0] * self.cells[1]) as u32 as f32
+            / (PI * PI * self.strength * radius + 1e-30)
     }
 }
 

@@ -8,7 +8,7 @@ use std::f32::consts::PI;
 use super::eye::Eye;
 use super::floor::Floor;
 use super::glow::{Glow, Spot};
-use super::sampler::{Pair, pick, running_sums};
+use super::sampler::{Lottery, Pair};
 use super::sky::{Sky, Softbox};
 use super::surface::{Surface, transmittance};
 use crate::render::lanes::each;
@@ -140,25 +140,27 @@ fn share(own: f32, other: f32) -> f32 {
 }
 
 /// How a ray came to be scattered.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Scattering {
     /// Infinite after a mirror or glass, and from the eye.
     pub density: f32,
+    /// The point where that was.
+    pub from: Float3,
     /// How far it has gone since, through translucent surfaces.
     pub gone: f32,
 }
 
 impl Scattering {
-    pub const SHARP: Self = Self { density: f32::INFINITY, gone: 0.0 };
+    pub const SHARP: Self = Self { density: f32::INFINITY, from: Float3::new(0.0, 0.0, 0.0), gone: 0.0 };
 }
 
 pub struct Sources {
     pub sky: Sky,
     pub floor: Option<Floor>,
     pub has_areas: bool,
-    /// Each with its chance of being sampled, and the running sums of those.
+    /// Each with its chance of being sampled.
     list: Vec<(Source, f32)>,
-    sums: Vec<f32>,
+    lottery: Lottery,
     glow: Glow,
     /// The chances of sampling the panorama and the glowing triangles.
     chances: [f32; 2],
@@ -192,12 +194,12 @@ impl Sources {
         let least = list.iter().fold(0.0, |most, source| source.1.max(most)) * LEAST_SHARE;
         let total: f64 = list.iter().map(|source| f64::from(source.1.max(least))).sum();
         list.iter_mut().for_each(|source| source.1 = (f64::from(source.1.max(least)) / total) as f32);
-        let sums = running_sums(list.iter().map(|source| source.1));
+        let lottery = Lottery::new(list.iter().map(|source| source.1));
         let chance = |wanted: fn(&Source) -> bool| list.iter().find(|own| wanted(&own.0)).map_or(0.0, |own| own.1);
         let chances =
             [chance(|source| matches!(source, Source::Panorama)), chance(|source| matches!(source, Source::Glow))];
         let has_areas = lighting.lamps.iter().any(|lamp| lamp.sides.is_some());
-        let mut sources = Self { sky, floor: None, has_areas, list, sums, glow, chances };
+        let mut sources = Self { sky, floor: None, has_areas, list, lottery, glow, chances };
         sources.floor = stage.has_floor().then(|| Floor::new(stage, &sources, camera));
         sources
     }
@@ -207,7 +209,7 @@ impl Sources {
     pub fn sample<const N: usize>(&self, points: [Float3; N], mut pairs: [Pair; N]) -> [Option<Arrival>; N] {
         let mut picked = [0; N];
         for (index, pair) in picked.iter_mut().zip(&mut pairs).filter(|_| self.list.len() > 1) {
-            (*index, pair[0]) = pick(&self.sums, pair[0]);
+            (*index, pair[0]) = self.lottery.pick(pair[0]);
         }
         let skies = self.sky.panorama.as_ref().filter(|_| self.chances[0] > 0.0).map(|panorama| panorama.sample(pairs));
         let spots = (self.chances[1] > 0.0).then(|| self.glow.sample(points, pairs));
@@ -246,11 +248,11 @@ impl Sources {
 
     /// The light of the surface that a ray meets.
     #[inline]
-    pub fn glow(&self, ray: &Ray, hit: &Hit, surface: &Surface, how: Scattering) -> Float3 {
+    pub fn glow(&self, hit: &Hit, surface: &Surface, how: Scattering) -> Float3 {
         if surface.look.emission == [0.0; 3] || how.density == f32::INFINITY {
             return surface.emission();
         }
-        let density = self.glow.density(ray.origin - ray.direction * how.gone, surface, &hit.side);
+        let density = self.glow.density(how.from, surface, &hit.side);
         surface.emission() * share(how.density, density * self.chances[1])
     }
 

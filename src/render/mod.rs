@@ -7,6 +7,7 @@
 //! and leave the lines to `raster`.
 
 mod canvas;
+mod coinciding;
 mod deviation;
 mod drawing;
 mod encode;
@@ -185,7 +186,10 @@ impl Renderer {
         let panel = |((model, &mode), label)| {
             // Where no mode is given, a part may have its own.
             let normals = if meshing.normals.is_empty() { Vec::new() } else { vec![mode] };
-            let scene = mesh(model, &MeshOptions { normals, ..meshing.clone() }, needs.clone())?;
+            let mut scene = mesh(model, &MeshOptions { normals, ..meshing.clone() }, needs.clone())?;
+            if !options.inspects(Inspection::Deviation) {
+                coinciding::separate(&mut scene);
+            }
             Ok(Panel {
                 label,
                 scene: if options.inspects(Inspection::Uv) { uv_layout::flatten(&scene) } else { scene },

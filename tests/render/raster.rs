@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::models::{assert_near, shape};
-use crate::{MASK, as_mesh, draw, encode, fixture, group, line, sheet, with_picture};
+use crate::{MASK, as_mesh, dense, draw, encode, fixture, group, line, sheet, with_picture};
 
 pub fn few_cases() -> ProptestConfig {
     ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() }
@@ -52,12 +52,13 @@ fn pictures_have_the_same_bytes_at_every_simd_level_and_thread_count() {
         ),
         ("--engine radiosity --patches 3000 --samples 16 --size 120x90 --fov 40", Format::Png),
     ];
-    for (text, format) in cases {
+    let on_assembly = cases.map(|(text, format)| (fixture("assembly.step"), text, format));
+    for (model, text, format) in on_assembly.into_iter().chain([(dense::model(dense::bent_tube()), "", Format::Png)]) {
         let line = line(text);
         let bytes = |threads: usize, level: Level| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let (renderer, mut bytes) = (Renderer::new(&line.options).unwrap().with_level(level), Vec::new());
-                with_picture(&renderer, fixture("assembly.step"), &line.mesh, |picture| {
+                with_picture(&renderer, model.clone(), &line.mesh, |picture| {
                     picture.write(format, &mut bytes).unwrap()
                 });
                 bytes
@@ -210,6 +211,30 @@ fn coinciding_faces_do_not_speckle() {
     let drawn = draw(model, &format!("{MASK} --view 33:27"));
     assert!((0..400).all(|step| drawn.at([1.5 + f64::from(step % 20) / 20.0, 1.5 + f64::from(step / 20) / 20.0, 1.0])
         == [0, 0, 255, 255]));
+}
+
+#[test]
+fn of_two_round_faces_on_each_other_one_is_seen_all_over() {
+    let (red, blue) = ([255, 0, 0, 255], [0, 0, 255, 255]);
+    // The band is turned, so that its corners fall between those of the rod.
+    for (radius, expected) in [(1.0, blue), (1.001, blue), (0.999, red)] {
+        let mut model = group([
+            (shape("cylinder:r=1,h=3"), [0.0; 3], "red", 1.0),
+            (shape(&format!("cylinder:r={radius},h=1")), [0.0, 0.0, 1.0], "blue", 1.0),
+        ]);
+        model.instances[1].placement.linear = *nalgebra::Rotation3::from_euler_angles(0.0, 0.0, 0.4).matrix();
+        for options in ["", "--tolerance 0.02", "--engine raytrace"] {
+            let drawn = draw(model.clone(), &format!("{MASK} --view 0:15 {options}"));
+            let on_rod = |x: f64, z: f64| drawn.at([x, -(1.0 - x * x).sqrt(), z]);
+            for x in (-45..=45).map(|step| f64::from(step) / 50.0) {
+                assert_eq!(
+                    [0.5, 1.2, 1.5, 1.8].map(|z| on_rod(x, z)),
+                    [red, expected, expected, expected],
+                    "{radius} {options}"
+                );
+            }
+        }
+    }
 }
 
 #[test]

@@ -20,6 +20,32 @@ macro_rules! tables {
     )*};
 }
 
+/// Declares tables that end with the keys of meshing. serde's `flatten` would lose their places and allow unknown keys.
+macro_rules! meshed_tables {
+    ($($(#[$about:meta])* pub struct $name:ident { $($keys:tt)* })*) => {tables! {$(
+        $(#[$about])*
+        pub struct $name {
+            $($keys)*
+            /// The largest distance between mesh and exact surface, after the object is placed.
+            pub tolerance: Option<Number>,
+            /// The largest turn of one segment of a curve.
+            pub angle: Option<Number>,
+            /// Where normals come from.
+            pub normals: Option<Word<NormalMode>>,
+            /// Faces that meet more sharply than this have a sharp edge.
+            pub crease: Option<Number>,
+            /// How texture coordinates are made.
+            pub uv: Option<Word<UvMode>>,
+            /// Subtracted from texture coordinates.
+            pub uv_origin: Option<Values>,
+            /// How often a texture repeats.
+            pub uv_repeat: Option<Values>,
+            /// Divides texture coordinates.
+            pub uv_scale: Option<Values>,
+        }
+    )*}};
+}
+
 /// Options of `render`, under their names.
 pub type Settings = Named<Values>;
 /// A material's name, or its table.
@@ -114,7 +140,9 @@ tables! {
         #[schemars(schema_with = "cameras_schema")]
         pub cameras: Named<At<Settings>>,
     }
+}
 
+meshed_tables! {
     /// A shape, a file or a group of objects. It is mapped by matrix, scale, mirror, rotate, translate and pattern, in
     /// that order.
     pub struct Object {
@@ -181,37 +209,13 @@ tables! {
         pub color: Option<Values>,
         /// Short for the material's texture.
         pub texture: Option<Number>,
-
-        /// The largest distance between mesh and exact surface, after the object is placed.
-        pub tolerance: Option<Number>,
-        /// The largest turn of one segment of a curve.
-        pub angle: Option<Number>,
-        /// Where normals come from.
-        pub normals: Option<Word<NormalMode>>,
-        /// Faces that meet more sharply than this have a sharp edge.
-        pub crease: Option<Number>,
-        /// How texture coordinates are made.
-        pub uv: Option<Word<UvMode>>,
-        /// Subtracted from texture coordinates.
-        pub uv_origin: Option<Values>,
-        /// How often a texture repeats.
-        pub uv_repeat: Option<Values>,
-        /// Divides texture coordinates.
-        pub uv_scale: Option<Values>,
     }
 
     /// The options of meshing, as an object has them.
-    pub struct Meshing {
-        pub tolerance: Option<Number>,
-        pub angle: Option<Number>,
-        pub normals: Option<Word<NormalMode>>,
-        pub crease: Option<Number>,
-        pub uv: Option<Word<UvMode>>,
-        pub uv_origin: Option<Values>,
-        pub uv_repeat: Option<Values>,
-        pub uv_scale: Option<Values>,
-    }
+    pub struct Meshing {}
+}
 
+tables! {
     pub struct Scaling {
         /// A factor, or one for each axis.
         pub by: Values,

@@ -193,7 +193,8 @@ impl Attempt<'_> {
             triangles.extend(region.triangles());
         }
         let (is_within, is_clean) = (deviation <= tolerance * (1.0 + 1e-5), region.conflicts.is_empty());
-        if !unfolding.is_empty() && !(is_within && is_clean) {
+        let may_keep = is_within && is_clean;
+        if !unfolding.is_empty() && !may_keep {
             return Err(Setback::Coarse(unfolding, None));
         }
         if !is_within {

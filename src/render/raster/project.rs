@@ -295,7 +295,7 @@ impl<'a> Projected<'a> {
             self.request.uniform && !mesh.normals.is_empty() && !stage.shows_colors(mesh) && stage.deviation.is_none();
         let may_merge = may_merge && (self.body.part.exact || options.shading() != Shading::Flat);
         // The first triangle of a flat run and whether it is clipped, by its side, its face and its normal.
-        let mut flat: Option<((bool, u32, [f32; 3]), u32, bool)> = None;
+        let mut flat = None;
         for triangle in triangles {
             let (vertices, front) = (mesh.triangles[triangle], self.facing[triangle] == Facing::Front);
             let number =
@@ -315,7 +315,7 @@ impl<'a> Projected<'a> {
                 }
                 if constant {
                     let own = (front, mesh.faces[triangle], *normal(0));
-                    flat.take_if(|flat| flat.0 != own);
+                    flat.take_if(|(key, ..)| *key != own);
                     let (_, first, clipped) = *flat.get_or_insert((own, named.0, clipped));
                     named = (first, clipped);
                 }

@@ -35,7 +35,9 @@ impl Bounds {
 
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
-        Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
+        // Plain comparisons take one instruction each, and pass over NaN as `min` and `max` would.
+        let min = self.min.zip_map(&other.min, |own, other| if other < own { other } else { own });
+        Self { min, max: self.max.zip_map(&other.max, |own, other| if other > own { other } else { own }) }
     }
 
     pub fn contains(&self, other: &Self) -> bool {

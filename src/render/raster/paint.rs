@@ -7,7 +7,7 @@ use std::ops::{Add, Mul};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, u32x8};
-use nalgebra::{Matrix3, Matrix4, Vector4};
+use nalgebra::{Matrix3, Matrix4, Vector3, Vector4};
 
 use super::project::Facet;
 use crate::geom::{Transform, Vec3, unit_or_zero};
@@ -73,7 +73,8 @@ pub struct Placement {
     viewing: Transform,
     turning: Matrix3<f64>,
     /// Whether `turning` keeps unit normals.
-    rigid: bool,
+    pub rigid: bool,
+    narrow_turning: Matrix3<f32>,
 }
 
 impl Placement {
@@ -82,7 +83,14 @@ impl Placement {
         let viewing = shader.camera.viewing(placement);
         let turning = viewing.normal_matrix();
         let rigid = (turning.transpose() * turning - Matrix3::identity()).amax() < 1e-6;
-        Self { body, projecting: shader.camera.projecting(placement), viewing, turning, rigid }
+        Self {
+            body,
+            projecting: shader.camera.projecting(placement),
+            viewing,
+            turning,
+            rigid,
+            narrow_turning: turning.cast(),
+        }
     }
 }
 
@@ -158,6 +166,25 @@ impl Paint {
         let weight =
             if stage.detailed || shader.shading == Shading::Gouraud { plane([1.0; 3]) } else { Plane::default() };
         Self { origin, normal: planes(normals), nearness, weight, look: source.look, detail }
+    }
+
+    /// The same in far fewer steps, for a speck that has a bearing. Its normals are so alike that 32 bits serve.
+    #[inline(always)]
+    pub fn of_speck(shader: &Shader, placement: &Placement, facet: &Facet) -> Self {
+        let (Facet { corners: [a, b, c], source }, stage) = (facet, shader.stage);
+        let mesh = &stage.bodies[source.body as usize].part.mesh;
+        let (vertices, side) = (&mesh.triangles[source.triangle as usize], if source.front { 1.0 } else { -1.0 });
+        let [first, second, third] =
+            three(|corner| placement.narrow_turning * Vector3::from(mesh.normals[vertices[corner] as usize]));
+        let (ab, ac) = ([b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]]);
+        let area = ab[0] * ac[1] - ab[1] * ac[0];
+        let scale = if area.abs() > 1e-3 { side / area } else { 0.0 };
+        let plane = |axis: usize| {
+            let (to_b, to_c) = ((second[axis] - first[axis]) * scale, (third[axis] - first[axis]) * scale);
+            Plane([to_b * ac[1] - to_c * ab[1], to_c * ab[0] - to_b * ac[0], first[axis] * side])
+        };
+        let (nearness, weight) = Default::default();
+        Self { origin: [a[0], a[1]], normal: three(plane), nearness, weight, look: source.look, detail: None }
     }
 
     /// Writes the normal and the look of one fragment.

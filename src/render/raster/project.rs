@@ -310,12 +310,12 @@ impl<'a> Projected<'a> {
             if may_merge && look.texture.is_none() && look.normal_map.is_none() {
                 let normal = |corner: usize| &mesh.normals[vertices[corner] as usize];
                 constant = normal(0) == normal(1) && normal(0) == normal(2);
-                if SPECKS && options.shading() != Shading::Flat {
+                if SPECKS && options.shading() == Shading::Phong {
                     own_bearing = bearing([normal(0), normal(1), normal(2)]);
                 }
                 if constant {
                     let own = (front, mesh.faces[triangle], *normal(0));
-                    flat.take_if(|(key, ..)| *key != own);
+                    flat = flat.filter(|&(key, _, _): &(_, u32, bool)| key == own);
                     let (_, first, clipped) = *flat.get_or_insert((own, named.0, clipped));
                     named = (first, clipped);
                 }

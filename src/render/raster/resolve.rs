@@ -265,11 +265,11 @@ impl Resolver {
         let body = surface.facet.source.body;
         self.placement.take_if(|placement| placement.body != body);
         let placement = self.placement.get_or_insert_with(|| Placement::new(shader, body));
-        push_with(
-            &mut self.paints,
-            #[inline(always)]
-            || Paint::new(shader, placement, &surface.facet, place),
-        );
+        if surface.facet.source.bearing.is_some() && self.is_plain && placement.rigid {
+            push_with(&mut self.paints, || Paint::of_speck(shader, placement, &surface.facet));
+        } else {
+            push_with(&mut self.paints, || Paint::new(shader, placement, &surface.facet, place));
+        }
         self.paints.len() as u32 - 1
     }
 }

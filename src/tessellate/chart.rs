@@ -118,7 +118,10 @@ impl<'a> Chart<'a> {
         if self.surface.signed_distance(points[0].position).is_some() {
             points.iter_mut().for_each(|point| point.uv = self.surface.project(point.position));
         } else {
-            self.trace(&mut points);
+            let close = 0.02 * self.tolerance.min(0.01 * Bounds::of(positions.iter().copied()).diagonal());
+            if self.trace(&mut points, close) > close {
+                self.retrace(&mut points, close);
+            }
         }
         for index in 1..points.len() {
             if points[index].pole.is_some() {
@@ -162,9 +165,8 @@ impl<'a> Chart<'a> {
     ///
     /// A surface may overlap itself, as a thread's turns do, and the first point may land on the wrong sheet. The
     /// trace is forced onto the right one where the sheets part, so it goes on round until it meets itself.
-    fn trace(&self, points: &mut [Point]) {
-        let size = Bounds::of(points.iter().map(|point| point.position)).diagonal();
-        let mut expected_gap = 0.02 * self.tolerance.min(0.01 * size);
+    /// Returns the gap that it came to put up with.
+    fn trace(&self, points: &mut [Point], mut expected_gap: f64) -> f64 {
         let (mut last, count): (Option<Vec2>, usize) = (None, points.len());
         for step in 0..3 * count {
             let point = &mut points[step % count];
@@ -187,9 +189,27 @@ impl<'a> Chart<'a> {
                 (range.nearest_repeat(uv[axis], held) - held).abs() <= 1e-3 * range.length()
             };
             if step >= count && meets(0) && meets(1) {
-                return;
+                break;
             }
             (point.uv, last) = (uv, Some(uv));
+        }
+        expected_gap
+    }
+
+    /// Finds points that are not `close` from the one after. On a thin rim, even a search of the whole surface can
+    /// land on the wrong side, and the trace then stays there as far as the rim's crest.
+    fn retrace(&self, points: &mut [Point], close: f64) {
+        let count = points.len();
+        for step in 0..2 * count {
+            let index = count - 1 - step % count;
+            let (point, after) = (points[index], points[(index + 1) % count]);
+            let gap = (self.surface.point(point.uv) - point.position).norm();
+            let is_doubtful = gap > close && point.pole.is_none() && after.pole.is_none();
+            match is_doubtful.then(|| self.surface.project_near(point.position, after.uv)) {
+                Some((uv, nearer)) if nearer < 0.25 * gap => points[index].uv = uv,
+                _ if step >= count => return,
+                _ => {}
+            }
         }
     }
 

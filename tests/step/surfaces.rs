@@ -225,3 +225,50 @@ fn a_wall_between_two_ridges_is_followed() {
         assert_near(&mesh(&file.finish(set), 0.001), |point| height_off(point) / 3.0);
     }
 }
+
+/// Half of a leaning vase with a wide, thin foot. From a point under the foot, the nearest probes lie on top of it.
+#[test]
+fn edges_stay_on_their_own_side_of_a_thin_rim() {
+    let profile = [[0.0, -8.0], [55.0, -8.7], [-39.0, -4.2], [25.6, -2.6], [7.9, 8.3], [0.0, 8.0]];
+    let on_profile = |t: f64| {
+        let mut points = profile.map(Vec2::from).to_vec();
+        while points.len() > 1 {
+            points = points.windows(2).map(|pair| pair[0].lerp(&pair[1], t)).collect();
+        }
+        points[0]
+    };
+    let slice = |step: u16| {
+        let [below, middle, above] = [0.0, 0.5, 1.0].map(|share| on_profile((f64::from(step) + share) / 2000.0));
+        PI / 2.0 * middle.x * middle.x * (above.y - below.y)
+    };
+    let volume: f64 = (0..2000).map(slice).sum();
+
+    for lean in [0.0, 0.2, 0.37, -0.4] {
+        let mut file = File::new();
+        let rows = [[1.0, 0.0], [1.0, 1.0], [0.0, 1.0], [-1.0, 1.0], [-1.0, 0.0]]
+            .map(|[x, y]| file.points(&profile.map(|[r, z]| v(r * x, r * y + lean * z, z))));
+        let weights = [1.0, FRAC_1_SQRT_2, 1.0, FRAC_1_SQRT_2, 1.0].map(|w| list([w; 6].map(|w| format!("{w:?}"))));
+        let surface = file.add(format!(
+            "(BOUNDED_SURFACE() B_SPLINE_SURFACE(2,5,{},.UNSPECIFIED.,.F.,.F.,.F.) \
+             B_SPLINE_SURFACE_WITH_KNOTS((3,2,3),(6,6),(0.,1.,2.),(0.,1.),.UNSPECIFIED.) \
+             GEOMETRIC_REPRESENTATION_ITEM() RATIONAL_B_SPLINE_SURFACE({}) REPRESENTATION_ITEM('') SURFACE())",
+            list(&rows),
+            list(weights)
+        ));
+        let [foot, top] = [-8.0, 8.0].map(|z| file.vertex(v(0.0, lean * z, z)));
+        let [right, left] = [&rows[0], &rows[4]].map(|row| {
+            let curve = file.add(format!("BEZIER_CURVE('',5,{row},.UNSPECIFIED.,.F.,.F.)"));
+            file.edge(foot, top, curve, true)
+        });
+        let cut = Frame::new(Vec3::zeros(), v(0.0, -1.0, lean).normalize(), Vec3::x());
+        let faces = [
+            file.face(surface, true, &[&[(left, true), (right, false)]]),
+            file.flat_face(cut, true, &[&[(right, true), (left, false)]]),
+        ];
+        let solid = file.solid(&faces);
+        let text = file.finish(solid);
+        for tolerance in [0.5, 0.4, 0.3, 0.2, 0.05] {
+            assert_solid(&mesh(&text, tolerance), volume);
+        }
+    }
+}

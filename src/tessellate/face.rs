@@ -259,7 +259,9 @@ impl Attempt<'_> {
                 .iter()
                 .find(|other| is_near(other, &points[index]) && (other.position != points[index].position))
             {
-                points[index].uv = near.uv;
+                // Points on the two sides of a seam are near in space, but a period apart.
+                let (domain, own) = (self.outline.face.surface.domain(), points[index].uv);
+                points[index].uv = Vec2::from_fn(|axis, _| domain[axis].nearest_repeat(near.uv[axis], own[axis]));
             } else {
                 kept = points[index];
             }

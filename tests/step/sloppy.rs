@@ -144,3 +144,30 @@ fn tiny_edge_that_runs_backwards_at_a_corner() {
     let solid = file.solid(&faces);
     assert_solid(&mesh(&file.finish(solid), 1e-2), 2.0);
 }
+
+#[test]
+fn tiny_edge_that_runs_backwards_at_a_seam() {
+    let mut file = File::new();
+    let points = [v(1.0, 0.0, -0.0003), v(-1.0, 0.0, 0.0), v(1.0, 0.001, 0.0).normalize(), v(1.0, 0.0, 1.0)];
+    let [start, middle, beyond, top] = points.map(|point| file.vertex(point));
+    let [low, high] = [0.0, 1.0].map(|z| file.placed("CIRCLE", level(z), &[1.0]));
+    let (back, up) = (file.line(points[2], points[0]), file.line(points[0], points[3]));
+    let [first, second, tiny, seam, rim] =
+        [(start, middle, low), (middle, beyond, low), (beyond, start, back), (start, top, up), (top, top, high)]
+            .map(|(from, to, curve)| file.edge(from, to, curve, true));
+    let wall = file.placed("CYLINDRICAL_SURFACE", level(0.0), &[1.0]);
+    let faces = [
+        file.face(
+            wall,
+            true,
+            &[&[(first, true), (second, true), (tiny, true), (seam, true), (rim, false), (seam, false)]],
+        ),
+        file.flat_face(level(0.0), false, &[&[(tiny, false), (second, false), (first, false)]]),
+        file.flat_face(level(1.0), true, &[&[(rim, true)]]),
+    ];
+    let solid = file.solid(&faces);
+    let text = file.finish(solid);
+    for tolerance in [0.1, 0.003, 0.001] {
+        assert_solid(&mesh(&text, tolerance), PI);
+    }
+}

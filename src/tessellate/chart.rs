@@ -196,8 +196,8 @@ impl<'a> Chart<'a> {
         expected_gap
     }
 
-    /// Finds points that are not `close` from the one after. On a thin rim, even a search of the whole surface can
-    /// land on the wrong side, and the trace then stays there as far as the rim's crest.
+    /// Traces backwards where points are not `close` to the surface. On a thin rim, even a search of the whole surface
+    /// can land on the wrong side, and the forward trace then stays there as far as the rim's crest.
     fn retrace(&self, points: &mut [Point], close: f64) {
         let count = points.len();
         for step in 0..2 * count {

@@ -36,7 +36,7 @@ pub struct Convert {
     /// Replaces the model's own colours
     #[arg(long)]
     color: Option<Color>,
-    /// A built-in texture's name or number, or a PNG or JPEG file, for OBJ, PLY and glTF
+    /// A built-in texture's name or number, or a PNG or JPEG file, for any format but STL
     #[arg(long, value_name = "NAME")]
     texture: Option<PathBuf>,
     /// Bake each curved part's exact normals into a map of so many texels a side, for OBJ and glTF
@@ -78,7 +78,7 @@ impl Convert {
         };
         let holds_maps = formats.iter().any(|format| matches!(format, Format::Obj | Format::Gltf | Format::Glb));
         ensure!(holds_maps || self.bake_normals.is_none(), "--bake-normals needs an OBJ or glTF output");
-        ensure!(needs.uvs || self.texture.is_none(), "--texture needs an OBJ, PLY or glTF output");
+        ensure!(needs.uvs || self.texture.is_none(), "--texture needs an OBJ, PLY, glTF or 3MF output");
         let texture = self.texture.as_deref().map(|path| load_texture("texture", path)).transpose()?.map(Arc::new);
         // A baked map needs its atlas as it is, whatever a scene says.
         let (uv_origin, ones) = (Some([0.0; 2]), Some([1.0; 2]));

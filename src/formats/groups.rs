@@ -18,7 +18,7 @@ pub struct Group<'a> {
 impl<'a> Group<'a> {
     /// Groups a rounded mesh's triangles. Vertices are told apart by their UVs only where those are to be written.
     pub fn all(mesh: &Mesh, rounded: &'a Rounded, materials: &[MaterialId], with_uvs: bool) -> Vec<Self> {
-        let joined = Distinct::by(rounded.positions.len(), |vertex| {
+        let Distinct { ids, firsts } = Distinct::by(rounded.positions.len(), |vertex| {
             let ([x, y, z], [a, b, c]) =
                 (rounded.positions[vertex], mesh.normals.get(vertex).copied().unwrap_or_default());
             let uv = mesh.uvs.get(vertex).filter(|_| with_uvs).map_or(0, |uv| float_key(uv));
@@ -26,27 +26,24 @@ impl<'a> Group<'a> {
                 mesh.colors.get(vertex).map_or(0, |&[red, green, blue]| u32::from_le_bytes([red, green, blue, 0]));
             (float_key(&[x, y]), float_key(&[z, a]), float_key(&[b, c]), uv, color)
         });
-        let group = |material: MaterialId, triangles: Cow<'a, [[u32; 3]]>| {
-            let (corners, count) = (triangles.as_flattened(), joined.firsts.len());
-            let is_joined = count == joined.ids.len();
-            let mut triangles = if is_joined { triangles } else { into_triangles(gather(&joined.ids, corners)).into() };
-            let used = keep_used(&mut triangles, count);
-            let vertices = used.map_or_else(|| joined.firsts.clone(), |used| gather(&joined.firsts, &used));
-            Self { material, vertices, triangles }
+        let renumbered = |triangles: Cow<'a, [[u32; 3]]>| match firsts.len() == ids.len() {
+            true => triangles,
+            false => into_triangles(gather(&ids, triangles.as_flattened())).into(),
         };
         let kinds = Distinct::by(materials.len(), |face| materials[face]);
-        let mut groups = if let [first] = kinds.firsts[..] {
-            vec![group(materials[first as usize], rounded.triangles[..].into())]
-        } else {
-            let kind_of = rounded.faces.iter().map(|&face| kinds.ids[face as usize]);
-            let sorted = Buckets::new(kinds.firsts.len(), kind_of.zip(rounded.triangles.iter().copied()));
-            kinds
-                .firsts
-                .iter()
-                .enumerate()
-                .map(|(kind, &first)| group(materials[first as usize], sorted[kind].to_vec().into()))
-                .collect()
+        if kinds.firsts.len() == 1 && rounded.triangles.len() == mesh.triangles.len() && !mesh.triangles.is_empty() {
+            let triangles = renumbered(rounded.triangles[..].into());
+            return vec![Self { material: materials[0], vertices: firsts, triangles }];
+        }
+        let kind_of = rounded.faces.iter().map(|&face| kinds.ids[face as usize]);
+        let sorted = Buckets::new(kinds.firsts.len(), kind_of.zip(rounded.triangles.iter().copied()));
+        let group = |(kind, &first): (usize, &u32)| {
+            let mut triangles = renumbered(sorted[kind].to_vec().into());
+            let vertices =
+                keep_used(&mut triangles, firsts.len()).map_or_else(|| firsts.clone(), |used| gather(&firsts, &used));
+            Self { material: materials[first as usize], vertices, triangles }
         };
+        let mut groups: Vec<Self> = kinds.firsts.iter().enumerate().map(group).collect();
         groups.retain(|group| !group.triangles.is_empty());
         groups
     }

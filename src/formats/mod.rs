@@ -83,7 +83,7 @@ impl Format {
     /// What its writer needs of a scene.
     pub fn needs(self) -> Needs<'static> {
         let shaded = matches!(self, Self::Obj | Self::Ply | Self::Gltf | Self::Glb);
-        Needs { normals: shaded, uvs: shaded, ..Needs::default() }
+        Needs { normals: shaded, uvs: shaded || self == Self::ThreeMf, ..Needs::default() }
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use image::ImageError;
 use rustc_hash::FxHashMap;
 
+use super::Content;
 use crate::scene::{Provenance, Texture};
 
 /// The largest file of materials, or image, that is read.
@@ -94,8 +95,8 @@ impl References {
     }
 
     /// The content of a file under the model's folder.
-    pub fn buffer(&mut self, name: &str) -> Result<Vec<u8>, String> {
-        std::fs::read(self.find_within(name, None)?).map_err(|error| format!("cannot read {}: {error}", quoted(name)))
+    pub fn buffer(&mut self, name: &str) -> Result<Content, String> {
+        Content::read(&self.find_within(name, None)?).map_err(|error| format!("cannot read {}: {error}", quoted(name)))
     }
 }
 

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::WriteError;
-use crate::geom::{Transform, Vec3};
+use crate::geom::{Transform, Vec3, greater};
 use crate::mesh::{Mesh, is_collapsed};
 use crate::scene::{Instance, Scene};
 use crate::tessellate::MAX_TRIANGLES;
@@ -35,13 +35,15 @@ impl<'a> Rounded<'a> {
                 // Adding 0 turns −0 into 0, for readers that compare bytes.
                 let narrow = placed.map(|x| x as f32 + 0.0);
                 *rounded = narrow.into();
-                worst.max((narrow.map(f64::from) - placed).norm_squared())
+                greater((narrow.map(f64::from) - placed).norm_squared(), worst)
             })
         };
         let chunks = positions.par_chunks_mut(CHUNK).zip(mesh.positions.par_chunks(CHUNK));
         let error = chunks.map(round).reduce(|| 0.0, f64::max).sqrt();
 
-        let survives = |triangle: &[u32; 3]| !is_collapsed(&triangle.map(|vertex| positions[vertex as usize]));
+        let places = &positions[..];
+        let survives =
+            move |&[a, b, c]: &[u32; 3]| !is_collapsed(&[places[a as usize], places[b as usize], places[c as usize]]);
         if mesh.triangles.par_chunks(CHUNK).all(|chunk| chunk.iter().all(survives)) {
             return Self { positions, triangles: (&mesh.triangles).into(), faces: (&mesh.faces).into(), error };
         }

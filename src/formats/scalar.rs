@@ -60,6 +60,13 @@ impl Scalar {
     }
 }
 
+/// The 32-bit floats, least significant byte first, that `bytes` start with. Large files hold little else.
+#[inline(always)]
+pub fn floats<const N: usize>(bytes: &[u8]) -> [f64; N] {
+    let words = bytes[..4 * N].as_chunks().0;
+    std::array::from_fn(|at| f32::from_le_bytes(words[at]).into())
+}
+
 /// The first bytes, least significant first.
 #[inline(always)]
 fn ordered<const N: usize>(bytes: &[u8], big_endian: bool) -> [u8; N] {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Vec3;
+use super::{Vec3, greater, lesser};
 use crate::parallel::CHUNK;
 
 /// An axis-aligned box.
@@ -35,9 +35,7 @@ impl Bounds {
 
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
-        // Plain comparisons take one instruction each, and pass over NaN as `min` and `max` would.
-        let min = self.min.zip_map(&other.min, |own, other| if other < own { other } else { own });
-        Self { min, max: self.max.zip_map(&other.max, |own, other| if other > own { other } else { own }) }
+        Self { min: other.min.zip_map(&self.min, lesser), max: other.max.zip_map(&self.max, greater) }
     }
 
     pub fn contains(&self, other: &Self) -> bool {

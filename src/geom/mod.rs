@@ -31,6 +31,17 @@ pub type Vec3 = nalgebra::Vector3<f64>;
 /// A point or direction in a surface's parameters, or in a plane.
 pub type Vec2 = nalgebra::Vector2<f64>;
 
+/// As `min` and `max`, which take several instructions for the sake of NaN. Where one is NaN, this gives `b`.
+#[inline(always)]
+pub(crate) fn lesser<T: PartialOrd>(a: T, b: T) -> T {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub(crate) fn greater<T: PartialOrd>(a: T, b: T) -> T {
+    if a > b { a } else { b }
+}
+
 /// How far along the segment from `a` to `b`, from 0 to 1, its nearest point to `point` lies.
 pub fn fraction_along(point: Vec3, a: Vec3, b: Vec3) -> f64 {
     let fraction = (point - a).dot(&(b - a)) / (b - a).norm_squared();

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, Range};
 
+const BATCH: usize = 32;
+
 /// Lists of values, one for each key, in a single array. Each list keeps the order of arrival.
 pub struct Buckets<T> {
     starts: Vec<u32>,
@@ -20,11 +22,24 @@ impl<T: Copy + Default> Buckets<T> {
         }
         let mut values = vec![T::default(); starts[keys + 1] as usize];
         let (ends, places) = (&mut starts[1..], &mut values[..]);
-        pairs.for_each(move |(key, value)| {
-            let next = &mut ends[key as usize];
-            places[*next as usize] = value;
-            *next += 1;
+        // Where a store's place comes from a load, later loads may wait for it. So a batch first finds all its places.
+        let mut file = move |batch: &[(u32, T)]| {
+            let mut found = [0; BATCH];
+            for (place, &(key, _)) in found.iter_mut().zip(batch) {
+                *place = ends[key as usize];
+                ends[key as usize] += 1;
+            }
+            found.iter().zip(batch).for_each(|(&place, &(_, value))| places[place as usize] = value);
+        };
+        let mut batch = [(0, T::default()); BATCH];
+        let left = pairs.fold(0, |count, pair| {
+            batch[count % BATCH] = pair;
+            if count + 1 == BATCH {
+                file(&batch);
+            }
+            (count + 1) % BATCH
         });
+        file(&batch[..left]);
         starts.pop();
         Self { starts, values }
     }

@@ -13,13 +13,8 @@ mod polygon;
 mod scan;
 mod tangents;
 mod tree;
+mod used;
 mod weld;
-
-use std::borrow::Cow;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
-use rayon::prelude::*;
 
 pub(crate) use box_tree::{BoxTree, Overlap};
 pub(crate) use buckets::Buckets;
@@ -31,6 +26,8 @@ pub(crate) use order::cache_order;
 pub(crate) use polygon::fill_polygon;
 pub(crate) use scan::scan_triangle;
 pub use tree::{Nearest, TriangleTree, triangle_distance};
+pub(crate) use used::decode_triangles;
+pub use used::keep_used;
 pub use weld::{Distinct, float_key};
 
 use crate::geom::Vec3;
@@ -67,35 +64,6 @@ impl Mesh {
         self.uvs = gather(&self.uvs, sources);
         self.colors = gather(&self.colors, sources);
     }
-
-    /// Drops the vertices that no triangle uses, which would count towards the bounds.
-    pub fn drop_unused_vertices(&mut self) {
-        let mut triangles = Cow::from(&self.triangles[..]);
-        if let Some(used) = keep_used(&mut triangles, self.positions.len()) {
-            self.triangles = triangles.into_owned();
-            self.gather_vertices(&used);
-        }
-    }
-}
-
-/// Where triangles leave out some of so many vertices, renumbers them and returns the ones that they use.
-pub fn keep_used(triangles: &mut Cow<[[u32; 3]]>, vertices: usize) -> Option<Vec<u32>> {
-    let corners = triangles.as_flattened();
-    if corners.len() >= vertices {
-        let is_used: Vec<AtomicBool> = std::iter::repeat_with(AtomicBool::default).take(vertices).collect();
-        let mark = |corners: &[u32]| {
-            let is_used = &is_used[..];
-            corners.iter().for_each(|&vertex| is_used[vertex as usize].store(true, Relaxed));
-        };
-        corners.par_chunks(4 * parallel::CHUNK).for_each(mark);
-        if is_used.into_iter().fold(true, |all, is_used| all & is_used.into_inner()) {
-            return None;
-        }
-    }
-    let used = Distinct::indices(corners, vertices);
-    let sources = gather(corners, &used.firsts);
-    *triangles = into_triangles(used.ids).into();
-    Some(sources)
 }
 
 /// The values at `indices`; none where there are no values.

@@ -12,17 +12,18 @@ const CACHE: u32 = 16;
 /// Triangles that one thread puts in order.
 const BLOCK: usize = 32_768;
 
-/// Puts the triangles in fans round vertices that are still in the cache.
-pub fn cache_order(triangles: &mut [[u32; 3]]) {
-    triangles.par_chunks_mut(BLOCK).for_each(|block| {
+/// The triangles in fans round vertices that are still in the cache.
+pub fn cache_order(triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let mut ordered = vec![[0; 3]; triangles.len()];
+    ordered.par_chunks_mut(BLOCK).zip(triangles.par_chunks(BLOCK)).for_each(|(ordered, block)| {
         let corners = block.as_flattened();
         let least = corners.iter().copied().min().unwrap_or(0);
-        let span = corners.iter().map(|&vertex| (vertex - least) as usize + 1).max().unwrap_or(0);
+        let span = corners.iter().copied().max().map_or(0, |most| (most - least) as usize + 1);
         let own = Distinct::indices(&corners.iter().map(|vertex| vertex - least).collect::<Vec<_>>(), span);
         let order = fan_order(&into_triangles(own.ids), own.firsts.len());
-        let ordered: Vec<[u32; 3]> = order.into_iter().map(|triangle| block[triangle as usize]).collect();
-        block.copy_from_slice(&ordered);
+        ordered.iter_mut().zip(order).for_each(|(place, triangle)| *place = block[triangle as usize]);
     });
+    ordered
 }
 
 /// The numbers of the triangles, in their new order.
@@ -53,14 +54,15 @@ fn fan_order(triangles: &[[u32; 3]], vertices: usize) -> Vec<u32> {
             }
         }
         // Of this fan's rim, the oldest vertex whose own fan still fits in the cache; else a recent one.
-        let age = |vertex: usize| clock - cached_at[vertex];
-        let priority = |&vertex: &usize| if age(vertex) + 2 * waiting[vertex] <= CACHE { age(vertex) } else { 0 };
-        let rim = ordered[start..]
-            .iter()
-            .rev()
-            .flat_map(|&at| triangles[at as usize].iter().rev())
-            .map(|&vertex| vertex as usize);
-        hub = rim.filter(|&vertex| waiting[vertex] > 0).max_by_key(priority).or_else(|| {
+        let (mut best, mut greatest) = (0, 0);
+        for &triangle in &ordered[start..] {
+            for vertex in triangles[triangle as usize].map(|corner| corner as usize) {
+                let (age, left) = (clock - cached_at[vertex], waiting[vertex]);
+                let priority = u32::from(left > 0) * (1 + age * u32::from(age + 2 * left <= CACHE));
+                (best, greatest) = if priority > greatest { (vertex, priority) } else { (best, greatest) };
+            }
+        }
+        hub = (greatest > 0).then_some(best).or_else(|| {
             let earlier = std::iter::from_fn(|| recent.pop()).map(|vertex| vertex as usize);
             earlier.chain(&mut unvisited).find(|&vertex| waiting[vertex] > 0)
         });

@@ -26,24 +26,31 @@ pub struct Distinct {
 impl Distinct {
     /// Numbers the items `0..count` by their keys.
     pub fn by<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K + Sync) -> Self {
-        let (mut ids, mut firsts) = (vec![0; count], Vec::with_capacity(count));
-        let mut number = |item: usize, first: usize| {
-            if first == item {
-                ids[item] = firsts.len() as u32;
-                firsts.push(item as u32);
-            } else {
-                ids[item] = ids[first];
-            }
-        };
+        let (mut ids, mut firsts) = (Vec::new(), Vec::with_capacity(count));
         if count <= CACHED {
             let mut table = Table::new(count, count);
+            ids.reserve(count);
             for item in 0..count {
                 let own = key(item);
-                number(item, table.first(item, hash(&own), |other| key(other) == own));
+                let first = table.first(item, hash(&own), |other| key(other) == own);
+                ids.push(if first == item { firsts.len() as u32 } else { ids[first] });
+                firsts.extend((first == item).then_some(item as u32));
             }
-        } else {
-            let first_of = first_of_each(count, key);
-            first_of.into_iter().enumerate().for_each(|(item, first)| number(item, first.into_inner() as usize));
+            return Self { ids, firsts };
+        }
+        let hashes = parallel::map_many(count, |item| hash(&key(item)));
+        let suspects = suspects(&hashes);
+        let earliest = first_of_each(&suspects, &hashes, key).into_iter().map(AtomicU32::into_inner);
+        let repeats = suspects.iter().zip(earliest).map(|(&item, first)| (item, suspects[first as usize]));
+        // Between two repeats, all items are new.
+        let (mut ids, mut start) = (hashes, 0);
+        for (item, first) in repeats.filter(|(item, first)| item != first).chain([(count as u32, 0)]) {
+            ids[start as usize..item as usize].iter_mut().zip(firsts.len() as u32..).for_each(|(id, new)| *id = new);
+            firsts.extend(start..item);
+            if (item as usize) < count {
+                ids[item as usize] = ids[first as usize];
+            }
+            start = item + 1;
         }
         Self { ids, firsts }
     }
@@ -88,22 +95,50 @@ fn hash(key: &impl Hash) -> u32 {
     (FixedState::default().hash_one(key) >> 32) as u32
 }
 
-/// For each of many items, the first with the same key. Their hashes part them into groups, whose tables are small.
-fn first_of_each<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K + Sync) -> Vec<AtomicU32> {
-    let groups = count.div_ceil(CACHED).next_power_of_two().min(256);
-    let sort = |chunk: usize| {
-        let items = chunk * parallel::CHUNK..count.min((chunk + 1) * parallel::CHUNK);
-        let hashed: Vec<(u32, u32)> = items.map(|item| (hash(&key(item)), item as u32)).collect();
-        Buckets::new(groups, hashed.iter().map(|&pair| (pair.0 & (groups as u32 - 1), pair)))
+/// The items that share some bits of their hash with another. Most of a mesh's vertices are unique, and two bits in a
+/// table show that for nine in ten of them, at a fraction of the cost of comparing.
+fn suspects(hashes: &[u32]) -> Vec<u32> {
+    // In each word, the low half says which slots were hit, and the high half which were hit again.
+    let mut words = vec![0u32; hashes.len() / 2];
+    let size = words.len() as u64;
+    let slot = move |hash: u32| (((u64::from(hash) * size) >> 32) as usize, 1u32 << (hash % 16));
+    for (word, bit) in hashes.iter().map(|&hash| slot(hash)) {
+        words[word] |= bit | (words[word] & bit) << 16;
+    }
+    // Which items are suspects cannot be foreseen, so each run of them is sifted without a branch.
+    let words = &words[..];
+    let sift = move |run: usize| {
+        let slots = hashes[64 * run..].iter().take(64).map(|&hash| slot(hash));
+        slots.rfold(0u64, |found, (word, bit)| found << 1 | u64::from(words[word] & bit << 16 != 0))
     };
-    let chunks: Vec<_> = (0..count.div_ceil(parallel::CHUNK)).into_par_iter().map(sort).collect();
-    let firsts = parallel::map_many(count, |item| AtomicU32::new(item as u32));
+    let runs = parallel::map_range(hashes.len().div_ceil(64), 0.002 * hashes.len() as f64, sift);
+    let mut items = Vec::with_capacity(runs.iter().map(|found| found.count_ones() as usize).sum());
+    for (mut found, start) in runs.into_iter().zip((0..).step_by(64)) {
+        while found != 0 {
+            items.push(start + found.trailing_zeros());
+            found &= found - 1;
+        }
+    }
+    items
+}
+
+/// For each of many items, the place in their list of the first with the same key. Their hashes part them into groups,
+/// whose tables are small.
+fn first_of_each<K: Eq>(items: &[u32], hashes: &[u32], key: impl Fn(usize) -> K + Sync) -> Vec<AtomicU32> {
+    let (count, key) = (items.len(), |place: usize| key(items[place] as usize));
+    let groups = count.div_ceil(CACHED / 2).next_power_of_two().min(256);
+    let sort = |(chunk, items): (usize, &[u32])| {
+        let hashed = items.iter().map(|&item| hashes[item as usize]).zip((chunk * parallel::CHUNK) as u32..);
+        Buckets::new(groups, hashed.map(|pair| (pair.0 & (groups as u32 - 1), pair)))
+    };
+    let chunks: Vec<_> = items.par_chunks(parallel::CHUNK).enumerate().map(sort).collect();
+    let firsts = parallel::map_many(count, |place| AtomicU32::new(place as u32));
     (0..groups).into_par_iter().for_each(|group| {
         let mut table = Table::new(chunks.iter().map(|chunk| chunk[group].len()).sum(), count);
-        for &(hash, item) in chunks.iter().flat_map(|chunk| &chunk[group]) {
-            let first = table.first(item as usize, hash, |other| key(other) == key(item as usize)) as u32;
-            if first != item {
-                firsts[item as usize].store(first, Relaxed);
+        for &(hash, place) in chunks.iter().flat_map(|chunk| &chunk[group]) {
+            let first = table.first(place as usize, hash, |other| key(other) == key(place as usize)) as u32;
+            if first != place {
+                firsts[place as usize].store(first, Relaxed);
             }
         }
     });
@@ -150,8 +185,10 @@ pub fn float_key(values: &[f32]) -> u64 {
 
 #[test]
 fn few_and_many_items_are_numbered_in_order_of_first_appearance() {
-    for count in [0, 1, 1000, CACHED, 3 * CACHED + 7] {
-        let key = |item: usize| item * item % (count / 2 + 3);
+    let counts = [0, 1, 1000, CACHED, 3 * CACHED + 7];
+    // Most items repeat, a few do, or none does.
+    for (count, step) in counts.into_iter().flat_map(|count| [1, 97, usize::MAX].map(|step| (count, step))) {
+        let key = |item: usize| if (item + 1).is_multiple_of(step) { item * item % (count / 2 + 3) } else { item };
         let (found, mut numbers) = (Distinct::by(count, key), std::collections::BTreeMap::new());
         for item in 0..count {
             let next = (numbers.len() as u32, item as u32);

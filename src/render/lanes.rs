@@ -41,17 +41,6 @@ pub fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
     list.extend(std::iter::once_with(make));
 }
 
-/// As `min` and `max`, which take several instructions for the sake of NaN.
-#[inline(always)]
-pub fn lesser<T: PartialOrd>(a: T, b: T) -> T {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-pub fn greater<T: PartialOrd>(a: T, b: T) -> T {
-    if a > b { a } else { b }
-}
-
 /// Keeps values within 0 and 1. What is not a number becomes 0.
 #[inline(always)]
 pub fn saturate<S: Simd>(x: f32x8<S>) -> f32x8<S> {

@@ -55,7 +55,7 @@ fn textures_survive_with_their_coordinates() {
             .map(|&vertex| f64::from(mesh.uvs[vertex as usize][1]))
             .sum::<f64>()
     };
-    for format in [Format::Obj, Format::Ply, Format::Gltf, Format::Glb] {
+    for format in [Format::Obj, Format::Ply, Format::Gltf, Format::Glb, Format::ThreeMf] {
         let back = through(format, false, &scene);
         assert_eq!(back.materials[back.instances[0].materials[0] as usize].texture, scene.materials[0].texture);
         assert_near(mean_v_of_top(&back), mean_v_of_top(&scene), 1e-3);

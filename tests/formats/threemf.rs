@@ -122,3 +122,30 @@ fn boxes_that_touch_are_written_with_two_triangles_at_each_edge() {
         assert!((back.summary().area - 12.0).abs() < 1e-9 && (back.summary().volume.unwrap() - 2.0).abs() < 1e-9);
     }
 }
+
+#[test]
+fn each_corner_keeps_its_image_and_its_place_in_it() {
+    let mut model = crate::models::assembly();
+    let image = |width| Some(facetry::scene::Texture::new(image::RgbaImage::new(width, 1)).into());
+    // The pins, of which one is mirrored, have one image, and one face of the plate has another.
+    (model.materials[0].texture, model.materials[2].texture) = (image(3), image(5));
+    let corners = |scene: facetry::Scene| {
+        let mut corners = Vec::new();
+        for instance in &scene.instances {
+            let mesh = &scene.parts[instance.part].mesh;
+            for (triangle, &face) in mesh.triangles.iter().zip(&mesh.faces) {
+                let texture = scene.materials[instance.materials[face as usize] as usize].texture.as_ref();
+                corners.extend(triangle.map(|vertex| {
+                    let place = instance.placement.point(mesh.positions[vertex as usize]).map(|x| (x * 10.0).round());
+                    let wrap = texture.map(|texture| (texture.image().width(), mesh.uvs[vertex as usize]));
+                    format!("{:?} {wrap:?}", place.add_scalar(0.0))
+                }));
+            }
+        }
+        corners.sort();
+        corners
+    };
+    let expected = corners(crate::meshed(model.clone()));
+    assert_eq!(expected.iter().filter(|corner| corner.contains("Some")).count(), 3 * (36 + 2));
+    assert_eq!(corners(read(ThreeMf, crate::models::encoded(model, ThreeMf))), expected);
+}

@@ -50,6 +50,17 @@ fn the_khronos_validator_has_no_complaint() {
 }
 
 #[test]
+fn lib3mf_finds_manifold_meshes_and_no_fault() {
+    let folder = inputs();
+    for (input, textures) in INPUTS.into_iter().flat_map(|input| [(input, 0), (input, 1)]) {
+        folder.run(&format!("convert {input} -o a.3mf {}", ["", "--texture floor"][textures])).exits(0);
+        let mut python = folder.command("python3", "");
+        let seen = Ended::of(python.arg(repository("tests/interop/check_3mf.py")).arg("a.3mf"), b"").exits(0).json();
+        assert_eq!(seen, serde_json::json!({ "warnings": [], "manifold": true, "textures": textures }), "{input}");
+    }
+}
+
+#[test]
 fn trimesh_sees_the_same_bounds_colours_and_triangles() {
     let folder = inputs();
     for input in INPUTS {

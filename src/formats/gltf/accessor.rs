@@ -1,20 +1,19 @@
 //! Typed views of a glTF file's buffers. The gltf crate's own panic on sizes that do not fit, and read no quantised
 //! attributes.
 
-use std::borrow::Cow;
-
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index, Root};
 
 use crate::formats::ReadError;
-use crate::formats::scalar::Scalar;
+use crate::formats::scalar::{Scalar, floats};
+use crate::mesh::decode_triangles;
 use crate::parallel::map_many;
 
 /// A file's description, and the content of its buffers.
 pub struct Data<'a> {
     pub root: &'a Root,
-    pub buffers: Vec<Cow<'a, [u8]>>,
+    pub buffers: Vec<&'a [u8]>,
 }
 
 /// An accessor that is known to fit in its buffer.
@@ -106,30 +105,26 @@ impl Accessor<'_> {
         count: usize,
         map: impl Fn([f64; N]) -> T + Sync + Send,
     ) -> Vec<T> {
-        // Large files hold plain floats, for which this loop has no branch.
         if let (None, Scalar::F32, [_, ..], []) = (indices, self.component, self.bytes, &self.sparse[..]) {
             let (bytes, stride) = (self.bytes, self.stride);
-            return map_many(count, move |at| {
-                let words = bytes[at * stride..][..4 * N].as_chunks().0;
-                map(std::array::from_fn(|axis| f32::from_le_bytes(words[axis]).into()))
-            });
+            return map_many(count, move |at| map(floats(&bytes[at * stride..])));
         }
         let value = |at: usize| map(self.get(indices.map_or(at as u32, |indices| indices[at])));
         map_many(indices.map_or(count, <[u32]>::len), value)
     }
 
-    /// Its values as indices.
-    pub fn indices(&self) -> Vec<u32> {
-        if self.sparse.is_empty()
-            && self.stride == self.component.size()
-            && self.count.is_multiple_of(3)
-            && self.component != Scalar::F32
-        {
-            let (bytes, component) = (self.bytes, self.component);
-            return map_many(self.count / 3, move |at| component.triangle(&bytes[3 * at * component.size()..], false))
-                .into_flattened();
+    /// Its values as the triangles of a list, and whether those use each of so many vertices and no other. `None`
+    /// unless they are packed integers, as they usually are.
+    pub fn triangles(&self, vertices: usize) -> Option<(Vec<[u32; 3]>, bool)> {
+        let (bytes, component, count) = (self.bytes, self.component, self.count / 3);
+        let is_packed = self.sparse.is_empty() && self.stride == component.size() && self.count == 3 * count;
+        let triangle =
+            move |at: usize, component: Scalar| component.triangle(&bytes[3 * at * component.size()..], false);
+        match component {
+            Scalar::U32 if is_packed => Some(decode_triangles(count, vertices, move |at| triangle(at, Scalar::U32))),
+            Scalar::U16 if is_packed => Some(decode_triangles(count, vertices, move |at| triangle(at, Scalar::U16))),
+            _ => None,
         }
-        self.map(None, self.count, |[index]| index as u32)
     }
 
     /// The first components of the value at an index below `count`.

@@ -4,6 +4,7 @@
 mod accessor;
 mod placement;
 mod read;
+mod triangles;
 mod write;
 
 pub use read::read;

@@ -15,11 +15,11 @@ use serde::Deserialize;
 use super::METRE;
 use super::accessor::{Data, item};
 use super::placement::{copies, placement};
+use super::triangles::triangles;
 use crate::formats::references::{References, quoted};
-use crate::formats::{MAX_DEPTH, PaintedPart, ReadError, Up, text};
+use crate::formats::{Content, MAX_DEPTH, PaintedPart, ReadError, Up, text};
 use crate::geom::{Transform, Vec3};
-use crate::mesh::{Mesh, first_not_finite, into_triangles, is_collapsed, keep_used};
-use crate::parallel;
+use crate::mesh::{Mesh, first_not_finite};
 use crate::scene::{Color, Geometry, Instance, Material, Model, Node, Part, Texture};
 use crate::tessellate::MAX_TRIANGLES;
 
@@ -65,14 +65,20 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
     if triangle_count(&root) > MAX_TRIANGLES as u64 {
         return Err(ReadError::new(format!("the file has more than {MAX_TRIANGLES} triangles")));
     }
-    let buffer = |(index, buffer): (usize, &json::Buffer)| {
+    let load = |(index, buffer): (usize, &json::Buffer)| {
         let content = match &buffer.uri {
-            None => blob.clone().filter(|_| index == 0).ok_or_else(|| "it has no data".to_owned()),
-            Some(uri) => embedded(uri).unwrap_or_else(|| references.buffer(&file_of(uri))).map(Cow::Owned),
+            None if index == 0 && blob.is_some() => Ok(None),
+            None => Err("it has no data".to_owned()),
+            Some(uri) => match embedded(uri) {
+                Some(bytes) => bytes.map(|bytes| Some(Content::Copied(bytes))),
+                None => references.buffer(&file_of(uri)).map(Some),
+            },
         };
         content.map_err(|cause| ReadError::at(format_args!("buffer {index}"), cause))
     };
-    let data = Data { root: &root, buffers: root.buffers.iter().enumerate().map(buffer).collect::<Result<_, _>>()? };
+    let contents: Vec<Option<Content>> = root.buffers.iter().enumerate().map(load).collect::<Result<_, _>>()?;
+    let buffers = contents.iter().filter_map(|content| content.as_deref().or(blob.as_deref())).collect();
+    let data = Data { root: &root, buffers };
 
     let mut reader =
         Reader { data, references, model: Model::default(), images: FxHashMap::default(), parts: FxHashMap::default() };
@@ -243,19 +249,8 @@ impl Reader<'_> {
             primitive.attributes.get(&Valid(semantic)).map(|&index| self.data.accessor(index, components)).transpose()
         };
         let Some(positions) = attribute(Semantic::Positions, 3)? else { return Ok(Mesh::default()) };
-        let indices: Vec<u32> = match primitive.indices.map(|index| self.data.accessor(index, 1)).transpose()? {
-            Some(indices) => indices.indices(),
-            None => (0..positions.count as u32).collect(),
-        };
-        let bound = u32::try_from(positions.count).unwrap_or(u32::MAX);
-        if let Some(index) = parallel::position(&indices, |&index| index >= bound).map(|at| indices[at]) {
-            return Err(ReadError::new(format!(
-                "the index {index} is out of range: it has {} vertices",
-                positions.count
-            )));
-        }
-        let mut triangles = into_triangles(corners(primitive, indices)?).into();
-        let used = keep_used(&mut triangles, positions.count);
+        let indices = primitive.indices.map(|index| self.data.accessor(index, 1)).transpose()?;
+        let (triangles, used) = triangles(primitive, indices.as_ref(), positions.count)?;
         let (used, count) = (used.as_deref(), positions.count);
         let attribute = |semantic, components| match attribute(semantic, components)? {
             Some(values) if values.count < positions.count => Err(ReadError::new("its attributes differ in count")),
@@ -263,7 +258,7 @@ impl Reader<'_> {
         };
 
         let turn = Up::Y.to_z().linear;
-        let mut mesh = Mesh { triangles: triangles.into_owned(), ..Mesh::default() };
+        let mut mesh = Mesh { triangles, ..Mesh::default() };
         mesh.positions = positions.map(used, count, |position| turn * Vec3::from(position) * METRE);
         if let Some(wrong) = first_not_finite(&mesh.positions) {
             let wrong = used.map_or(wrong, |used| used[wrong] as usize);
@@ -310,24 +305,6 @@ fn uv_map(texture: Option<&json::texture::Info>) -> (u32, impl Fn([f64; 2]) -> [
         uv.map(|x| Some(x as f32).filter(|x| x.is_finite()).unwrap_or(0.0))
     };
     (transform.tex_coord.or(texture.map(|texture| texture.tex_coord)).unwrap_or(0), map)
-}
-
-/// Three indices for each triangle of a list, a strip or a fan.
-fn corners(primitive: &Primitive, indices: Vec<u32>) -> Result<Vec<u32>, ReadError> {
-    let joined = |triangle: &dyn Fn(usize) -> [usize; 3]| {
-        let triangles = (0..indices.len().saturating_sub(2)).map(|step| triangle(step).map(|at| indices[at]));
-        triangles.filter(|triangle| !is_collapsed(triangle)).flatten().collect()
-    };
-    Ok(match primitive.mode {
-        Valid(Mode::Triangles) if indices.len().is_multiple_of(3) => indices,
-        Valid(Mode::Triangles) => {
-            return Err(ReadError::new(format!("{} indices make no whole triangles", indices.len())));
-        }
-        Valid(Mode::TriangleStrip) => joined(&|step| [step, step + 1 + step % 2, step + 2 - step % 2]),
-        Valid(Mode::TriangleFan) => joined(&|step| [step + 1, step + 2, 0]),
-        Valid(_) => Vec::new(),
-        _ => return Err(ReadError::new("its mode is unknown")),
-    })
 }
 
 /// One mesh of several. It has normals if all have, and colours or texture coordinates if any has.

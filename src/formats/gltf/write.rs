@@ -149,9 +149,10 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
     let (mesh, turn, mirrors) = (&body.part.mesh, body.baked.normal_matrix(), body.baked.mirrors());
     let turned =
         |vertex: &u32| Some(unit_normal(turn * Vec3::from(mesh.normals.get(*vertex as usize)?.map(f64::from))));
-    let mut triangles = group.triangles.into_owned();
-    cache_order(&mut triangles);
-    triangles.iter_mut().filter(|_| mirrors).for_each(|triangle| *triangle = wound(*triangle, true));
+    let mut triangles = cache_order(&group.triangles);
+    if mirrors {
+        triangles.iter_mut().for_each(|triangle| *triangle = wound(*triangle, true));
+    }
     let corner_tangents = material.normal_map.as_ref().map_or(Vec::new(), |_| {
         let positions =
             group.vertices.iter().map(|&vertex| body.rounded.positions[vertex as usize].map(f64::from).into());
@@ -164,7 +165,7 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
         [] => Distinct::indices(corners, group.vertices.len()),
         tangents => Distinct::by(corners.len(), |corner| (corners[corner], tangents[corner].map(f32::to_bits))),
     };
-    let vertices = gather(&group.vertices, &gather(corners, &used.firsts));
+    let vertices = map_many(used.firsts.len(), |at| group.vertices[corners[used.firsts[at] as usize] as usize]);
 
     let positions = gather(&body.rounded.positions, &vertices);
     let bounds = Bounds::of(positions.iter().map(|position| Vec3::from(position.map(f64::from))));

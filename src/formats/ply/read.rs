@@ -6,10 +6,10 @@ use super::header::{Element, Encoding, Header};
 use super::source::{Binary, Source};
 use crate::formats::ReadError;
 use crate::formats::references::{References, quoted};
-use crate::formats::scalar::Scalar;
+use crate::formats::scalar::{Scalar, floats};
 use crate::formats::text::Cursor;
 use crate::geom::Vec3;
-use crate::mesh::{Distinct, Mesh, fill_polygon, first_not_finite, gather, is_collapsed};
+use crate::mesh::{Distinct, Mesh, decode_triangles, fill_polygon, first_not_finite, gather, is_collapsed};
 use crate::parallel::{self, map_many};
 use crate::scene::{Color, Geometry, Material, Model};
 
@@ -82,7 +82,11 @@ impl<'a> Table<'a> {
         let places: Option<Vec<_>> = self.columns[first..first + N].iter().copied().collect();
         let Some(Ok::<[_; N], _>(places)) = places.map(Vec::try_into) else { return Vec::new() };
         let (bytes, stride, big_endian) = (&*self.bytes, self.stride, self.big_endian);
-        map_many(bytes.len() / stride, move |row| {
+        let (first, count) = (places[0].0, bytes.len() / stride);
+        if !big_endian && (0..N).all(|at| places[at] == (first + 4 * at, Scalar::F32)) {
+            return map_many(count, move |row| map(floats(&bytes[row * stride + first..])));
+        }
+        map_many(count, move |row| {
             let mut values = [0.0; N];
             for (value, (offset, scalar)) in values.iter_mut().zip(&places) {
                 *value = scalar.read(&bytes[row * stride + offset..], big_endian);
@@ -98,6 +102,8 @@ struct Content {
     vertices: Mesh,
     /// The greatest alpha of any vertex.
     alpha: u8,
+    /// Whether each vertex is known to be used.
+    is_tight: bool,
     corners: Vec<u32>,
     corner_uvs: Vec<[f32; 2]>,
     /// For each polygon, where its corners end.
@@ -198,14 +204,27 @@ impl Content {
             list.count.filter(|_| LISTS[0].contains(&list.name.as_str()) && self.vertices.triangles.is_empty())?;
         let (stride, big_endian, scalar) = (count.size() + 3 * list.scalar.size(), binary.big_endian, list.scalar);
         let (bytes, rest) = binary.rest.split_at_checked(stride.saturating_mul(element.count))?;
-        let triangles = map_many(element.count, move |row| match &bytes[row * stride..] {
-            row if count.integer(row, big_endian) == 3 => scalar.triangle(&row[count.size()..], big_endian),
+        let triangle = move |row: &[u8], count: Scalar, scalar: Scalar, big_endian| match count.integer(row, big_endian)
+        {
+            3 => scalar.triangle(&row[count.size()..], big_endian),
             _ => [u32::MAX; 3],
-        });
-        let bound = vertices.min(i32::MAX as usize) as u32;
-        parallel::position(triangles.as_flattened(), |&vertex| vertex >= bound).is_none().then(|| {
-            (self.vertices.triangles, binary.rest) = (triangles, rest);
-        })
+        };
+        let bound = vertices.min(i32::MAX as usize);
+        // Nearly all files have this layout, for which the loop has no choices to make.
+        let (triangles, is_tight) = if let (Scalar::U8, Scalar::I32 | Scalar::U32, false) = (count, scalar, big_endian)
+        {
+            let rows = bytes.as_chunks::<13>().0;
+            decode_triangles(rows.len(), bound, move |row| triangle(&rows[row], Scalar::U8, Scalar::U32, false))
+        } else {
+            decode_triangles(element.count, bound, move |row| {
+                triangle(&bytes[row * stride..], count, scalar, big_endian)
+            })
+        };
+        (is_tight || parallel::position(triangles.as_flattened(), |&vertex| vertex >= bound as u32).is_none()).then(
+            || {
+                (self.vertices.triangles, self.is_tight, binary.rest) = (triangles, is_tight, rest);
+            },
+        )
     }
 
     fn read_polygons<'a>(
@@ -251,7 +270,7 @@ impl Content {
 
     /// `faces` has the face of each polygon, or is empty.
     fn into_mesh(self, faces: &[u32]) -> Mesh {
-        let Self { vertices: mut mesh, mut corners, mut corner_uvs, ends, .. } = self;
+        let Self { vertices: mut mesh, mut corners, mut corner_uvs, ends, is_tight, .. } = self;
         if !corner_uvs.is_empty() && mesh.triangles.is_empty() {
             corner_uvs.resize(corners.len(), [0.0; 2]);
             let split = Distinct::by(corners.len(), |corner| (corners[corner], corner_uvs[corner].map(f32::to_bits)));
@@ -267,7 +286,9 @@ impl Content {
             fill_polygon(own.len(), position, |triangle| mesh.triangles.push(triangle.map(|corner| own[corner])));
             mesh.faces.resize(mesh.triangles.len(), faces.get(polygon).copied().unwrap_or(0));
         }
-        mesh.drop_unused_vertices();
+        if !is_tight {
+            mesh.drop_unused_vertices();
+        }
         mesh
     }
 }

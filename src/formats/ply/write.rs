@@ -85,14 +85,6 @@ impl Layout {
         header + &format!("element face {triangles}\nproperty list uchar int vertex_indices\nend_header\n")
     }
 
-    #[inline(always)]
-    fn push_floats<const N: usize>(self, numbers: [f32; N], buffer: &mut Vec<u8>) {
-        match self.ascii {
-            true => push_numbers(buffer, numbers),
-            false => buffer.extend_from_slice(numbers.map(f32::to_le_bytes).as_flattened()),
-        }
-    }
-
     fn push_vertices(
         self,
         scene: &Scene,
@@ -104,27 +96,27 @@ impl Layout {
         let (instance, material) = (&scene.instances[index], &scene.materials[group.material as usize]);
         let (mesh, turn) = (&scene.parts[instance.part].mesh, instance.placement.normal_matrix());
         let alpha = (material.opacity * 255.0 + 0.5) as u8;
-        for vertex in group.vertices[range].iter().map(|&vertex| vertex as usize) {
-            let start = buffer.len();
-            self.push_floats(rounded.positions[vertex], buffer);
-            if self.normals {
-                self.push_floats(unit_normal(turn * Vector3::from(mesh.normals[vertex]).cast()), buffer);
-            }
-            if self.uvs {
-                self.push_floats(mesh.uvs.get(vertex).copied().unwrap_or_default(), buffer);
-            }
-            if self.colors {
-                let [red, green, blue] =
-                    mesh.colors.get(vertex).copied().unwrap_or(material.color.unwrap_or(UNPAINTED).bytes());
-                match self.ascii {
-                    true => buffer.extend(format!(" {red} {green} {blue} {alpha}").bytes()),
-                    false => buffer.extend([red, green, blue, alpha]),
-                }
-            }
-            if self.ascii {
-                buffer.remove(start);
-                buffer.push(b'\n');
-            }
+        let (vertices, start) = (&group.vertices[range], buffer.len());
+        let floats = 3 + 3 * usize::from(self.normals) + 2 * usize::from(self.uvs);
+        let stride = 4 * (floats + usize::from(self.colors));
+        buffer.resize(start + stride * vertices.len(), 0);
+        let mut rows = Rows { bytes: &mut buffer[start..], stride, filled: 0, vertices };
+        rows.add(|vertex| rounded.positions[vertex].map(f32::to_le_bytes));
+        if self.normals {
+            rows.add(|vertex| unit_normal(turn * Vector3::from(mesh.normals[vertex]).cast()).map(f32::to_le_bytes));
+        }
+        if self.uvs {
+            rows.add(|vertex| mesh.uvs.get(vertex).copied().unwrap_or_default().map(f32::to_le_bytes));
+        }
+        if self.colors {
+            let plain = material.color.unwrap_or(UNPAINTED).bytes();
+            rows.add(|vertex| {
+                let [red, green, blue] = mesh.colors.get(vertex).copied().unwrap_or(plain);
+                [[red, green, blue, alpha]]
+            });
+        }
+        if self.ascii {
+            buffer.split_off(start).chunks(stride).for_each(|row| push_text(row.split_at(4 * floats), buffer));
         }
     }
 
@@ -139,11 +131,42 @@ impl Layout {
         }
         for triangle in triangles {
             buffer.push(b'3');
-            for vertex in triangle {
-                buffer.push(b' ');
-                push_integer(buffer, vertex as usize);
-            }
+            push_integers(buffer, triangle);
             buffer.push(b'\n');
         }
+    }
+}
+
+/// The binary rows of some vertices. They are filled a property at a time, in loops without choices.
+struct Rows<'a> {
+    bytes: &'a mut [u8],
+    stride: usize,
+    filled: usize,
+    vertices: &'a [u32],
+}
+
+impl Rows<'_> {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, words: impl Fn(usize) -> [[u8; 4]; N]) {
+        for (row, &vertex) in self.bytes.chunks_exact_mut(self.stride).zip(self.vertices) {
+            row[self.filled..][..4 * N].copy_from_slice(words(vertex as usize).as_flattened());
+        }
+        self.filled += 4 * N;
+    }
+}
+
+/// Spells out a vertex's binary row.
+fn push_text((floats, color): (&[u8], &[u8]), buffer: &mut Vec<u8>) {
+    let start = buffer.len();
+    push_numbers(buffer, floats.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)));
+    push_integers(buffer, color.iter().map(|&channel| channel.into()));
+    buffer.remove(start);
+    buffer.push(b'\n');
+}
+
+fn push_integers(buffer: &mut Vec<u8>, numbers: impl IntoIterator<Item = u32>) {
+    for number in numbers {
+        buffer.push(b' ');
+        push_integer(buffer, number as usize);
     }
 }

@@ -10,17 +10,19 @@ use rayon::prelude::*;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::{CORE, MAIN_MODEL, MATERIALS, RELATIONSHIPS, START};
+use super::wrapping::{Wrap, Wrapping};
+use super::{CORE, IMAGE, MAIN_MODEL, MATERIALS, RELATIONSHIPS, START, push_element};
 use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::stream::write_sections;
-use crate::formats::text::{push_integer, push_number, push_numbers};
-use crate::formats::{Sink, UNPAINTED, WriteError};
+use crate::formats::text::{push_integer, push_numbers};
+use crate::formats::{Companion, Sink, UNPAINTED, WriteError};
 use crate::geom::Transform;
 use crate::mesh::{Distinct, unpaired_edges, wound};
 use crate::scene::{Material, MeshedPart, Scene};
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-/// The id of the scene's materials. Each body then has one for its vertex colours and one for itself.
+/// The id of the scene's materials. Each body then has one for its vertex colours and one for itself, and the
+/// textures come last.
 const MATERIALS_ID: usize = 1;
 
 struct Object<'a> {
@@ -28,6 +30,7 @@ struct Object<'a> {
     body: &'a Body<'a>,
     vertices: Distinct,
     colors: Distinct,
+    wraps: &'a [Option<Wrap>],
     is_closed: bool,
     is_painted: bool,
 }
@@ -36,30 +39,47 @@ pub fn write(scene: &Scene, out: &mut Sink) -> Result<(), WriteError> {
     let scene = &*manifold(scene);
     let (bodies, mut placed) = bodies(scene, &Matrix3::identity(), 1.0)?;
     placed.retain(|placed| !bodies[placed.body].rounded.triangles.is_empty());
-    let objects: Vec<Object> =
-        bodies.par_iter().enumerate().map(|(index, body)| Object::new(scene, index, body)).collect();
-    let package = "http://schemas.openxmlformats.org/package/2006";
-    let types = format!(
-        "{DECLARATION}<Types xmlns=\"{package}/content-types\">\
-         <Default Extension=\"rels\" ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\
-         <Default Extension=\"model\" ContentType=\"application/vnd.ms-package.3dmanufacturing-3dmodel+xml\"/></Types>\n"
-    );
-    let relationships = format!(
-        "{DECLARATION}<Relationships xmlns=\"{package}/relationships\">\
-         <Relationship Target=\"/{MAIN_MODEL}\" Id=\"model\" Type=\"{START}\"/></Relationships>\n"
-    );
+    let wrapping = Wrapping::new(&bodies, &scene.materials, object_id(bodies.len()) + 1);
+    let object = |(index, body)| Object::new(scene, index, body, &wrapping.wraps[index]);
+    let objects: Vec<Object> = bodies.par_iter().enumerate().map(object).collect();
     // The default date is fixed. The fastest level already packs this text to a fifth.
     let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated).compression_level(Some(1));
     let options = options.system(zip::System::Unix);
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in [("[Content_Types].xml", types), (RELATIONSHIPS, relationships)] {
+    for (name, text) in descriptions(&wrapping) {
         zip.start_file(name, options).map_err(io::Error::from)?;
         zip.write_all(text.as_bytes())?;
     }
+    for (image, _) in &wrapping.images {
+        let stored = options.compression_method(CompressionMethod::Stored).compression_level(None);
+        zip.start_file(&image.name, stored).map_err(io::Error::from)?;
+        zip.write_all(&image.bytes)?;
+    }
     let triangles: usize = bodies.iter().map(|body| body.rounded.triangles.len()).sum();
     zip.start_file(MAIN_MODEL, options.large_file(triangles > 10_000_000)).map_err(io::Error::from)?;
-    write_model(scene, &objects, &placed, &mut zip)?;
+    write_model(scene, &wrapping, &objects, &placed, &mut zip)?;
     Ok(out.write_all(zip.finish().map_err(io::Error::from)?.get_ref())?)
+}
+
+/// The entries that say what the others are, and which belong together.
+fn descriptions(wrapping: &Wrapping) -> Vec<(&'static str, String)> {
+    let package = "http://schemas.openxmlformats.org/package/2006";
+    let (mut image_types, mut image_links) = (String::new(), String::new());
+    for (index, (Companion { name, .. }, kind)) in wrapping.images.iter().enumerate() {
+        image_types += &format!("<Override PartName=\"/{name}\" ContentType=\"{kind}\"/>");
+        image_links += &format!("<Relationship Target=\"/{name}\" Id=\"image{index}\" Type=\"{IMAGE}\"/>");
+    }
+    let types = format!(
+        "{DECLARATION}<Types xmlns=\"{package}/content-types\">\
+         <Default Extension=\"rels\" ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\
+         <Default Extension=\"model\" ContentType=\"application/vnd.ms-package.3dmanufacturing-3dmodel+xml\"/>\
+         {image_types}</Types>\n"
+    );
+    let related =
+        |links| format!("{DECLARATION}<Relationships xmlns=\"{package}/relationships\">{links}</Relationships>\n");
+    let start = related(format!("<Relationship Target=\"/{MAIN_MODEL}\" Id=\"model\" Type=\"{START}\"/>"));
+    let images = (!image_links.is_empty()).then(|| ("3D/_rels/3dmodel.model.rels", related(image_links)));
+    [("[Content_Types].xml", types), (RELATIONSHIPS, start)].into_iter().chain(images).collect()
 }
 
 /// The scene with two triangles at each edge, as the format demands.
@@ -73,7 +93,13 @@ fn manifold(scene: &Scene) -> Cow<'_, Scene> {
     scene
 }
 
-fn write_model(scene: &Scene, objects: &[Object], placed: &[Placed], out: &mut Sink) -> io::Result<()> {
+fn write_model(
+    scene: &Scene,
+    wrapping: &Wrapping,
+    objects: &[Object],
+    placed: &[Placed],
+    out: &mut Sink,
+) -> io::Result<()> {
     let mut text = format!(
         "{DECLARATION}<model unit=\"millimeter\" xmlns=\"{CORE}\" xmlns:m=\"{MATERIALS}\">\n\
          <metadata name=\"Application\">facetry</metadata>\n<resources>\n"
@@ -88,6 +114,7 @@ fn write_model(scene: &Scene, objects: &[Object], placed: &[Placed], out: &mut S
         text += "</basematerials>\n";
     }
     out.write_all(text.as_bytes())?;
+    wrapping.write_resources(out)?;
 
     let written: Vec<&Object> = objects.iter().filter(|object| !object.body.rounded.triangles.is_empty()).collect();
     let sizes = written
@@ -130,15 +157,17 @@ fn push_use(element: &str, id: usize, placement: &Transform, text: &mut Vec<u8>)
 }
 
 impl<'a> Object<'a> {
-    fn new(scene: &Scene, index: usize, body: &'a Body) -> Self {
+    fn new(scene: &Scene, index: usize, body: &'a Body, wraps: &'a [Option<Wrap>]) -> Self {
         let (vertices, colors) = (Distinct::floats(&body.rounded.positions), &body.part.mesh.colors);
         let edges = body.rounded.triangles.iter().map(|&triangle| vertices.triangle(triangle));
         let is_closed =
             unpaired_edges(vertices.firsts.len(), edges.flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]])).is_empty();
         let has_color = |material: &Material| material.color.is_some() || material.opacity < 1.0;
-        let is_painted = colors.is_empty() && body.materials.iter().any(|&id| has_color(&scene.materials[id as usize]));
+        // An object whose triangles have properties must have a default one.
+        let has_look = !wraps.is_empty() || body.materials.iter().any(|&id| has_color(&scene.materials[id as usize]));
+        let is_painted = colors.is_empty() && has_look;
         let colors = Distinct::by(colors.len(), |vertex| colors[vertex]);
-        Self { id: object_id(index), body, vertices, colors, is_closed, is_painted }
+        Self { id: object_id(index), body, vertices, colors, wraps, is_closed, is_painted }
     }
 
     fn material(&self, triangle: usize) -> usize {
@@ -173,12 +202,7 @@ impl<'a> Object<'a> {
             );
         }
         for &vertex in &self.vertices.firsts[range] {
-            let openings = ["<vertex x=\"", "\" y=\"", "\" z=\""];
-            for (opening, number) in openings.into_iter().zip(self.body.rounded.positions[vertex as usize]) {
-                buffer.extend_from_slice(opening.as_bytes());
-                push_number(buffer, number);
-            }
-            buffer.extend_from_slice(b"\"/>\n");
+            push_element(buffer, ["<vertex x=\"", "\" y=\"", "\" z=\""], self.body.rounded.positions[vertex as usize]);
         }
     }
 
@@ -196,9 +220,11 @@ impl<'a> Object<'a> {
             };
             let triangle = wound(triangles[index], mirrors);
             push(&["<triangle v1=\"", "\" v2=\"", "\" v3=\""], &self.vertices.triangle(triangle));
-            if !self.colors.firsts.is_empty() {
-                push(&["\" pid=\""], &[self.id as u32 - 1]);
-                push(&["\" p1=\"", "\" p2=\"", "\" p3=\""], &self.colors.triangle(triangle));
+            let wrap = self.wraps.get(index).copied().flatten().map(|(id, entries)| (id, wound(entries, mirrors)));
+            let blend =
+                || (!self.colors.firsts.is_empty()).then(|| (self.id as u32 - 1, self.colors.triangle(triangle)));
+            if let Some((id, [a, b, c])) = wrap.or_else(blend) {
+                push(&["\" pid=\"", "\" p1=\"", "\" p2=\"", "\" p3=\""], &[id, a, b, c]);
             } else if self.is_painted && self.material(index) != self.material(0) {
                 push(&["\" pid=\"", "\" p1=\""], &[MATERIALS_ID as u32, self.material(index) as u32]);
             }

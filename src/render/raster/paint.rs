@@ -10,9 +10,9 @@ use fearless_simd::{dispatch, f32x8, u32x8};
 use nalgebra::{Matrix3, Matrix4, Vector3, Vector4};
 
 use super::project::Facet;
-use crate::geom::{Transform, Vec3, unit_or_zero};
+use crate::geom::{Transform, Vec3, greater, unit_or_zero};
 use crate::render::deviation::heat;
-use crate::render::lanes::{LANES, Triple, each, greater, store};
+use crate::render::lanes::{LANES, Triple, each, store};
 use crate::render::lighting::narrow;
 use crate::render::mipmap::Mipmap;
 use crate::render::options::Shading;

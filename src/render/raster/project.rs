@@ -5,10 +5,10 @@ use std::ops::Range;
 use nalgebra::{Matrix3, Matrix4, Vector4};
 
 use super::clip::{Frustum, Point};
-use crate::geom::{Transform, Vec3, unit_or_zero};
+use crate::geom::{Transform, Vec3, greater, lesser, unit_or_zero};
 use crate::mesh::{Edge, Joint};
 use crate::parallel::map_many;
-use crate::render::lanes::{each, greater, lesser, push_with, rounded};
+use crate::render::lanes::{each, push_with, rounded};
 use crate::render::layout::Viewport;
 use crate::render::marks::Pen;
 use crate::render::options::{Edges, Inspection, Shading};

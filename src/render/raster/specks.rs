@@ -14,8 +14,9 @@ use super::clip::Point;
 use super::fill::{Layer, Window};
 use super::project::{Facet, Projected, Request, Stroke, share};
 use super::tiles::{Tile, Tiling, cells};
+use crate::geom::lesser;
 use crate::mesh::Buckets;
-use crate::render::lanes::{each, lesser};
+use crate::render::lanes::each;
 use crate::render::stage::Stage;
 
 /// A speck is less than so many pixels wide and tall.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::render::lanes::{greater, lesser};
+use crate::geom::{greater, lesser};
 
 /// The most children of a node.
 pub const WIDTH: usize = 8;

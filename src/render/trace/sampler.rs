@@ -6,7 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, i32x8, u32x8};
 
-use crate::render::lanes::{LANES, lesser};
+use crate::geom::lesser;
+use crate::render::lanes::LANES;
 use crate::render::rays::{Float3, unit};
 
 /// A point of the unit square, without its upper sides.

@@ -6,27 +6,36 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use image::ImageError;
+use image::{ImageError, RgbaImage};
 use rustc_hash::FxHashMap;
 
 use super::Content;
-use crate::scene::{Provenance, Texture};
+use crate::scene::{Provenance, Texture, Tiling};
 
 /// The largest file of materials, or image, that is read.
 const MAX_BYTES: u64 = 256 << 20;
+/// What the textures of one model may take in memory. A small file can use one large image in many ways.
+const MAX_TEXTURE_BYTES: u64 = 8 << 30;
+
+/// A texture, with the tiling and the cutoff that it is used with.
+type Usage = (*const Texture, [Tiling; 2], Option<u8>);
 
 /// Reads the files that one model names, and keeps account of them.
+#[derive(Default)]
 pub struct References {
     /// `None` for a model from a pipe.
     folder: Option<PathBuf>,
     textures: FxHashMap<PathBuf, Option<Arc<Texture>>>,
+    /// The texture for each usage, after its original, which keeps the key's address from being reused.
+    variants: FxHashMap<Usage, (Arc<Texture>, Option<Arc<Texture>>)>,
+    texture_bytes: u64,
     pub provenance: Provenance,
 }
 
 impl References {
     pub fn new(model: Option<&Path>) -> Self {
         let folder = model.and_then(Path::parent).map(|folder| Path::new(".").join(folder));
-        Self { folder, textures: FxHashMap::default(), provenance: Provenance::default() }
+        Self { folder, ..Self::default() }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -75,12 +84,57 @@ impl References {
 
     /// An image from its bytes, with a warning where they are none.
     pub fn decode(&mut self, name: &str, bytes: &[u8]) -> Option<Arc<Texture>> {
+        self.afford(0)?;
         let failed = |error| {
             let cause =
                 if let ImageError::Limits(_) = error { "it would take over 512 MiB".into() } else { error.to_string() };
             self.warn(format!("the texture {} is left out: {cause}", quoted(name)));
         };
-        Texture::decode(bytes).map(Arc::new).map_err(failed).ok()
+        let texture = Texture::decode(bytes).map_err(failed).ok()?;
+        self.afford(texture.image().len()).map(|()| Arc::new(texture))
+    }
+
+    /// A texture with a tiling. With a cutoff, a texel is opaque if its alpha reaches that, and otherwise clear.
+    pub fn variant(&mut self, texture: Arc<Texture>, tiling: [Tiling; 2], cutoff: Option<u8>) -> Option<Arc<Texture>> {
+        let usage = (Arc::as_ptr(&texture), tiling, cutoff);
+        if let Some((_, known)) = self.variants.get(&usage) {
+            return known.clone();
+        }
+        let cut = |alpha: u8| cutoff.map_or(alpha, |cutoff| if alpha >= cutoff { u8::MAX } else { 0 });
+        let variant = if cutoff.is_some() && texture.alphas().any(|alpha| cut(alpha) != alpha) {
+            self.derived(&texture, tiling, |image| image.pixels_mut().for_each(|texel| texel[3] = cut(texel[3])))
+        } else if tiling == texture.tiling() {
+            Some(texture.clone())
+        } else {
+            Some(Arc::new(Texture::clone(&texture).tiled(tiling)))
+        };
+        self.variants.insert(usage, (texture, variant.clone()));
+        variant
+    }
+
+    /// A changed copy of a texture, if there is room for it.
+    pub fn derived(
+        &mut self,
+        of: &Texture,
+        tiling: [Tiling; 2],
+        change: impl FnOnce(&mut RgbaImage),
+    ) -> Option<Arc<Texture>> {
+        self.afford(of.image().len())?;
+        let mut image = of.image().clone();
+        change(&mut image);
+        Some(Arc::new(Texture::new(image).tiled(tiling)))
+    }
+
+    fn afford(&mut self, bytes: usize) -> Option<()> {
+        self.texture_bytes += bytes as u64;
+        if self.texture_bytes > MAX_TEXTURE_BYTES {
+            self.warn(format!(
+                "some textures are left out: together they would take over {} GiB",
+                MAX_TEXTURE_BYTES >> 30
+            ));
+            return None;
+        }
+        Some(())
     }
 
     /// The file that a name means, which must lie under the model's folder, links followed.
@@ -117,4 +171,14 @@ fn in_any_case(folder: &Path, path: &Path) -> Option<PathBuf> {
     };
     let found = path.components().try_fold(folder.to_owned(), step).filter(|found| found.is_file())?;
     Some(found.strip_prefix(".").unwrap_or(&found).components().collect())
+}
+
+#[test]
+fn textures_past_their_total_are_left_out_with_a_warning() {
+    let file = Texture::new(RgbaImage::new(2, 2)).encoded().0.into_owned();
+    let mut references = References { texture_bytes: MAX_TEXTURE_BYTES - 16, ..References::default() };
+    let last = references.decode("a", &file).unwrap();
+    assert!(references.provenance.warnings.is_empty());
+    assert!(references.variant(last, Default::default(), Some(0)).is_none() && references.decode("b", &file).is_none());
+    assert_eq!(references.provenance.warnings, ["some textures are left out: together they would take over 8 GiB"]);
 }

@@ -9,7 +9,7 @@ use crate::scene::Texture;
 /// Images as PNG or JPEG files, in order of first use.
 #[derive(Default)]
 pub struct Textures {
-    seen: Vec<Arc<Texture>>,
+    pub seen: Vec<Arc<Texture>>,
     pub files: Vec<(Vec<u8>, image::ImageFormat)>,
 }
 

@@ -16,6 +16,8 @@ mod tree;
 mod used;
 mod weld;
 
+use std::hash::Hash;
+
 pub(crate) use box_tree::{BoxTree, Overlap};
 pub(crate) use buckets::Buckets;
 
@@ -63,6 +65,45 @@ impl Mesh {
         self.normals = gather(&self.normals, sources);
         self.uvs = gather(&self.uvs, sources);
         self.colors = gather(&self.colors, sources);
+    }
+
+    /// Splits each vertex among those of its corners that differ in a key. Returns the first corner of each new vertex,
+    /// and the old vertex that it copies.
+    pub(crate) fn split_vertices<K: Hash + Eq>(&mut self, key: impl Fn(usize) -> K + Sync) -> [Vec<u32>; 2] {
+        let corners = self.triangles.as_flattened();
+        let Distinct { ids, firsts } = Distinct::by(corners.len(), |corner| (corners[corner], key(corner)));
+        let sources = gather(corners, &firsts);
+        self.triangles = into_triangles(ids);
+        self.gather_vertices(&sources);
+        [firsts, sources]
+    }
+
+    /// One mesh of several. It has normals if all have, and colours or texture coordinates if any has.
+    pub(crate) fn joined(pieces: Vec<Self>) -> Self {
+        let has_normals = pieces.iter().all(|piece| !piece.normals.is_empty());
+        let has_uvs = pieces.iter().any(|piece| !piece.uvs.is_empty());
+        let has_colors = pieces.iter().any(|piece| !piece.colors.is_empty());
+        let mut pieces = pieces.into_iter().map(|mut piece| {
+            let count = piece.positions.len();
+            piece.normals.truncate(count * usize::from(has_normals));
+            piece.uvs.resize(count * usize::from(has_uvs), [0.0; 2]);
+            piece.colors.resize(count * usize::from(has_colors), [u8::MAX; 3]);
+            piece
+        });
+        let mut mesh = pieces.next().unwrap_or_default();
+        pieces.for_each(|piece| mesh.append(piece));
+        mesh
+    }
+
+    /// Adds a mesh that has the same kinds of values at its vertices.
+    pub(crate) fn append(&mut self, other: Self) {
+        let first = self.positions.len() as u32;
+        self.triangles.extend(other.triangles.iter().map(|corners| corners.map(|corner| corner + first)));
+        self.faces.extend(other.faces);
+        self.positions.extend(other.positions);
+        self.normals.extend(other.normals);
+        self.uvs.extend(other.uvs);
+        self.colors.extend(other.colors);
     }
 }
 

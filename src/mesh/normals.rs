@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use nalgebra::Vector3;
 
-use super::{Distinct, Fans, Mesh, gather, unit_normal};
+use super::{Fans, Mesh, unit_normal};
 use crate::geom::{Forest, Vec3};
 use crate::parallel;
 
@@ -32,13 +32,9 @@ impl Mesh {
             unit_normal((b - a).cross(&(c - a)))
         };
         let normals = parallel::map_many(self.triangles.len(), normal);
-        let corners = self.triangles.as_flattened_mut();
-        let vertices = Distinct::by(corners.len(), |corner| (corners[corner], normals[corner / 3].map(f32::to_bits)));
-        let sources = gather(corners, &vertices.firsts);
-        corners.copy_from_slice(&vertices.ids);
         self.normals.clear();
-        self.gather_vertices(&sources);
-        self.normals = vertices.firsts.iter().map(|&corner| normals[corner as usize / 3]).collect();
+        let [firsts, sources] = self.split_vertices(|corner| normals[corner / 3].map(f32::to_bits));
+        self.normals = firsts.iter().map(|&corner| normals[corner as usize / 3]).collect();
         sources
     }
 

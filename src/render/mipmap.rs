@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x4, f32x8, i32x4, i32x8};
 
 use super::lanes::{LANES, saturate};
-use crate::scene::{Color, Texture};
+use crate::scene::{Color, Texture, Tiling};
 
 const FULL: f32 = u16::MAX as f32;
 
@@ -18,6 +18,7 @@ pub enum Content {
 
 pub struct Mipmap {
     levels: Vec<Level>,
+    tiling: [Tiling; 2],
     pub opaque: bool,
 }
 
@@ -43,7 +44,8 @@ impl Mipmap {
         let mut texels = Vec::with_capacity(size[0] * size[1]);
         image.as_chunks().0.chunks(size[0]).rev().for_each(|row| texels.extend(row.iter().map(texel)));
         let opaque = texels.iter().all(|texel| texel[3] == u16::MAX);
-        Self { levels: std::iter::successors(Some(Level { size, texels }), Level::halved).collect(), opaque }
+        let levels = std::iter::successors(Some(Level { size, texels }), Level::halved).collect();
+        Self { levels, tiling: texture.tiling(), opaque }
     }
 
     /// The width and height of the finest level.
@@ -71,10 +73,10 @@ impl Mipmap {
         // Neighbouring pixels differ little, so the first says which two levels all of them blend.
         let level = (depth[0] >> 24) as usize;
         let share = saturate((depth - (depth[0] & !0xff_ffff)).to_float::<f32x8<S>>() * (1.0 / (1 << 24) as f32));
-        let (uv, mut sums) = ([saturate(u - u.floor()), saturate(v - v.floor())], [[0.0; 4]; LANES]);
-        self.levels[level].add(uv, 1.0 - share, &mut sums[..count.min(LANES)]);
+        let (uv, mut sums) = ([within(u, self.tiling[0]), within(v, self.tiling[1])], [[0.0; 4]; LANES]);
+        self.levels[level].add(uv, self.tiling, 1.0 - share, &mut sums[..count.min(LANES)]);
         if share.simd_gt(0.0).any_true() {
-            self.levels[level + 1].add(uv, share, &mut sums[..count.min(LANES)]);
+            self.levels[level + 1].add(uv, self.tiling, share, &mut sums[..count.min(LANES)]);
         }
         let low = f32x4::load_four_interleaved(simd, sums[..4].as_flattened());
         let high = f32x4::load_four_interleaved(simd, sums[4..].as_flattened());
@@ -102,9 +104,10 @@ impl Level {
 
     /// Adds a share of the bilinear samples at coordinates from 0 to 1.
     #[inline(always)]
-    fn add<S: Simd>(&self, [u, v]: [f32x8<S>; 2], share: f32x8<S>, sums: &mut [[f32; 4]]) {
+    fn add<S: Simd>(&self, [u, v]: [f32x8<S>; 2], tiling: [Tiling; 2], share: f32x8<S>, sums: &mut [[f32; 4]]) {
         let (simd, width) = (u.simd, self.size[0] as i32);
-        let (([left, right], across), ([low, high], up)) = (neighbours(u, width), neighbours(v, self.size[1] as i32));
+        let ([left, right], across) = neighbours(u, width, tiling[0]);
+        let ([low, high], up) = neighbours(v, self.size[1] as i32, tiling[1]);
         let (low, high, share) = (low * width, high * width, share * (1.0 / FULL));
         let (below, above) = (share * (1.0 - up), share * up);
         let places = [low + left, low + right, high + left, high + right];
@@ -121,12 +124,38 @@ impl Level {
     }
 }
 
-/// The two texels on either side of each coordinate, wrapping round, and how far it is from the first.
+/// The place from 0 to 1 that each coordinate shows.
 #[inline(always)]
-fn neighbours<S: Simd>(coordinate: f32x8<S>, count: i32) -> ([i32x8<S>; 2], f32x8<S>) {
+fn within<S: Simd>(coordinate: f32x8<S>, tiling: Tiling) -> f32x8<S> {
+    saturate(match tiling {
+        Tiling::Repeat => coordinate - coordinate.floor(),
+        Tiling::Mirror => (coordinate - (coordinate * 0.5 + 0.5).floor() * 2.0).abs(),
+        Tiling::Clamp => coordinate,
+    })
+}
+
+/// The two texels on either side of each coordinate, and how far it is from the first.
+#[inline(always)]
+fn neighbours<S: Simd>(coordinate: f32x8<S>, count: i32, tiling: Tiling) -> ([i32x8<S>; 2], f32x8<S>) {
     let place = coordinate * count as f32 + 0.5;
     let after = place.to_int::<i32x8<S>>();
-    let wrapped =
-        [after.simd_eq(0).select(after + count, after) - 1, after.simd_eq(count).select(after - count, after)];
-    (wrapped, place - after.to_float::<f32x8<S>>())
+    let back = if tiling == Tiling::Repeat { count } else { 1 };
+    let inside = [after.simd_eq(0).select(after + back, after) - 1, after.simd_eq(count).select(after - back, after)];
+    (inside, place - after.to_float::<f32x8<S>>())
+}
+
+#[test]
+fn an_image_repeats_mirrors_or_keeps_its_border() {
+    // A black texel beside a white one, whose centres are at 0.25 and 0.75.
+    let texture = Texture::new(image::RgbaImage::from_fn(2, 1, |x, _| [255 * x as u8; 4].into()));
+    let places = [-1.25, -0.25, 0.0, 0.5, 1.0, 1.25, 1.75, 2.25];
+    for (tiling, expected) in [
+        (Tiling::Repeat, [1.0, 1.0, 0.5, 0.5, 0.5, 0.0, 1.0, 0.0]),
+        (Tiling::Mirror, [1.0, 0.0, 0.0, 0.5, 1.0, 1.0, 0.0, 0.0]),
+        (Tiling::Clamp, [0.0, 0.0, 0.0, 0.5, 1.0, 1.0, 1.0, 1.0]),
+    ] {
+        let mipmap = Mipmap::new(&texture.clone().tiled([tiling, Tiling::Repeat]), Content::Data);
+        let grey = |u| (mipmap.sample_one(fearless_simd::Level::new(), [u, 0.5], 0.0)[0] * 100.0).round() / 100.0;
+        assert_eq!(places.map(grey), expected, "{tiling:?}");
+    }
 }

@@ -11,6 +11,7 @@ mod options;
 mod patterns;
 mod section;
 mod select;
+mod shells;
 mod summary;
 mod texture;
 mod uv;
@@ -28,7 +29,7 @@ pub use section::{Section, SectionError};
 pub use select::{NamePattern, SelectError};
 pub use summary::Summary;
 pub(crate) use summary::{own_bounds, placed_bounds};
-pub use texture::Texture;
+pub use texture::{Texture, Tiling};
 pub use uv::UvMode;
 
 use std::sync::Arc;

@@ -6,9 +6,10 @@ use nalgebra::Matrix3;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::shells::Borders;
 use super::{Instance, Scene};
 use crate::geom::{Bounds, Vec3};
-use crate::mesh::{Distinct, Moments, unpaired_edges};
+use crate::mesh::Moments;
 
 /// What `info` reports. Counts are over all instances.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -53,7 +54,7 @@ impl Scene {
         let (open, moments): (Vec<_>, Vec<_>) =
             self.parts.par_iter().map(|part| rayon::join(|| part.mesh.open_edges(), || part.mesh.moments())).unzip();
         let bounds = self.bounds();
-        let open_edges = self.count_open_edges(&open);
+        let open_edges = Borders::new(self, &open).unpaired().len();
         let volume = |instance: &Instance| {
             let (moments, placement) = (&moments[instance.part], &instance.placement);
             let own = moments.volume * placement.linear.determinant().abs();
@@ -88,21 +89,6 @@ impl Scene {
         } else {
             self.parts[instance.part].mesh.mapped_area(&instance.placement.normal_matrix())
         }
-    }
-
-    /// Counts what stays open when the parts' own open edges are placed and joined.
-    fn count_open_edges(&self, open: &[Vec<[u32; 2]>]) -> usize {
-        let placed_ends = |instance: &Instance| {
-            let (positions, placement) = (&self.parts[instance.part].mesh.positions, instance.placement);
-            let mirrors = placement.mirrors();
-            let ends = open[instance.part].iter().flat_map(move |&[a, b]| if mirrors { [b, a] } else { [a, b] });
-            ends.map(move |end| placement.point(positions[end as usize]))
-        };
-        let ends: Vec<Vec3> = self.instances.iter().flat_map(placed_ends).collect();
-        let welded = Distinct::positions(&ends);
-        let mut edges = unpaired_edges(welded.firsts.len(), welded.ids.as_chunks().0.iter().copied());
-        edges.dedup();
-        edges.len()
     }
 }
 

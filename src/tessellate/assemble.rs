@@ -71,12 +71,7 @@ pub(super) fn join(runs: Vec<Tessellation>) -> Tessellation {
     mesh.triangles.reserve_exact(triangles - mesh.triangles.len());
     mesh.faces.reserve_exact(triangles - mesh.faces.len());
     for run in runs {
-        let first = mesh.positions.len() as u32;
-        mesh.triangles.extend(run.mesh.triangles.iter().map(|corners| corners.map(|corner| corner + first)));
-        mesh.faces.extend(run.mesh.faces);
-        mesh.positions.extend(run.mesh.positions);
-        mesh.normals.extend(run.mesh.normals);
-        mesh.uvs.extend(run.mesh.uvs);
+        mesh.append(run.mesh);
         whole.parameters.extend(run.parameters);
     }
     whole

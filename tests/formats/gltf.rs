@@ -1,5 +1,6 @@
 use base64::Engine;
 use facetry::formats::{self, Format::Glb, Format::Gltf};
+use facetry::scene::{Texture, Tiling};
 use serde_json::{Value, json};
 
 use crate::models::{assembly, assert_near, encoded, shape};
@@ -139,4 +140,66 @@ fn metal_and_roughness_survive() {
     let back = read(Glb, encoded(model, Glb));
     let material = &back.materials[back.instances[0].materials[0] as usize];
     assert_eq!((material.metal, material.roughness), (1.0, Some(0.25)));
+}
+
+#[test]
+fn empty_scenes_and_animations_of_materials_are_no_fault() {
+    let file = square(|root| {
+        (root["scenes"], root["scene"]) = (json!([{ "name": "spare" }, { "nodes": [0] }]), json!(1));
+        root["animations"] =
+            json!([{ "samplers": [], "channels": [{ "sampler": 0, "target": { "path": "pointer" } }] }]);
+    });
+    assert_eq!(read(Gltf, file).triangle_count(), 2);
+}
+
+#[test]
+fn the_first_version_is_named_in_its_refusal() {
+    assert_refused(Gltf, r#"{ "accessors": {}, "asset": { "version": 1 } }"#, "glTF `1` is not supported");
+    assert_refused(Glb, b"glTF\x01\0\0\0\x16\0\0\0\x02\0\0\0\0\0\0\0{}", "glTF `1` is not supported");
+}
+
+#[test]
+fn alpha_and_tiling_are_as_the_file_says_and_are_written_again() {
+    let image = image::RgbaImage::from_fn(4, 1, |x, _| [9, 9, 9, [0, 100, 200, 255][x as usize]].into());
+    let png = base64::prelude::BASE64_STANDARD.encode(Texture::new(image).encoded().0);
+    for (mode, factor, alphas, opacity) in [
+        ("OPAQUE", 0.5, [255; 4], 1.0),
+        ("BLEND", 0.5, [0, 100, 200, 255], 0.5),
+        ("BLEND", 1.0, [0, 100, 200, 255], 1.0),
+        ("MASK", 1.0, [0, 0, 255, 255], 1.0),
+        ("MASK", 0.6, [0, 0, 0, 255], 1.0),
+    ] {
+        let file = square(|root| {
+            let surface = json!({ "baseColorTexture": { "index": 0 }, "baseColorFactor": [1, 1, 1, factor] });
+            root["materials"] = json!([{ "alphaMode": mode, "pbrMetallicRoughness": surface }]);
+            root["textures"] = json!([{ "source": 0, "sampler": 0 }]);
+            root["samplers"] = json!([{ "wrapS": 33071, "wrapT": 33648 }]);
+            root["images"] = json!([{ "uri": format!("data:image/png;base64,{png}") }]);
+            root["meshes"][0]["primitives"][0]["material"] = json!(0);
+            root["meshes"][0]["primitives"][0]["attributes"]["TEXCOORD_0"] = json!(0);
+        });
+        let again = encoded(formats::read(Gltf, file.as_bytes(), None).unwrap(), Glb);
+        for scene in [read(Gltf, &file), read(Glb, again)] {
+            let (material, texture) = (&scene.materials[1], scene.materials[1].texture.as_ref().unwrap());
+            assert_eq!(Vec::from_iter(texture.image().pixels().map(|texel| texel[3])), alphas, "{mode} {factor}");
+            assert_eq!((material.opacity, texture.tiling()), (opacity, [Tiling::Clamp, Tiling::Mirror]));
+        }
+    }
+}
+
+#[test]
+fn colours_of_materials_and_vertices_multiply_in_every_format() {
+    let file = square(|root| {
+        root["materials"] = json!([{ "pbrMetallicRoughness": { "baseColorFactor": [1, 0.5, 0, 1] } }]);
+        // All of its values are zero, so this face is black.
+        root["accessors"].as_array_mut().unwrap().push(json!({ "componentType": 5126, "count": 4, "type": "VEC3" }));
+        root["meshes"][0]["primitives"] = json!([
+            { "attributes": { "POSITION": 0, "COLOR_0": 1 }, "mode": 5, "material": 0 },
+            { "attributes": { "POSITION": 0 }, "mode": 5, "material": 0 },
+        ]);
+    });
+    for format in [Glb, formats::Format::Ply, formats::Format::ThreeMf] {
+        let scene = read(format, encoded(formats::read(Gltf, file.as_bytes(), None).unwrap(), format));
+        assert_eq!(crate::areas_by_color(&scene), [(Some([0; 3]), 1e6), (Some([255, 188, 0]), 1e6)], "{format:?}");
+    }
 }

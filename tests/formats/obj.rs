@@ -122,3 +122,18 @@ fn a_free_form_surface_is_not_left_out_unasked() {
     assert!(mesh(false).unwrap_err().to_string().contains("face #1 (free-form surface)"));
     assert_eq!(mesh(true).unwrap().summary().area, 0.5);
 }
+
+#[test]
+fn the_options_of_a_texture_move_only_its_own_faces() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = "newmtl a\nmap_Kd -o 0.5 0.25 -bm 1 -S 4 2 1 -clamp ON a.png\nnewmtl b\nmap_Kd -clamp off a.png\n";
+    fs::write(folder.path().join("a.mtl"), library).unwrap();
+    fs::write(folder.path().join("a.png"), png()).unwrap();
+    let text = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 1 1\nusemtl a\nf 1/1 2/1 3/1\nusemtl b\nf 1/1 3/1 2/1\n";
+    let scene = crate::meshed(formats::read(Obj, text.as_bytes(), Some(&folder.path().join("a.obj"))).unwrap());
+    let mesh = &scene.parts[0].mesh;
+    let uvs: Vec<_> = mesh.triangles.iter().map(|triangle| triangle.map(|vertex| mesh.uvs[vertex as usize])).collect();
+    assert_eq!(uvs, [[[4.5, 2.25]; 3], [[1.0; 2]; 3]]);
+    let tilings: Vec<_> = scene.materials.iter().map(|it| it.texture.as_ref().unwrap().tiling()[0]).collect();
+    assert_eq!(tilings, [facetry::scene::Tiling::Clamp, facetry::scene::Tiling::Repeat]);
+}

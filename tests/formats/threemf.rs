@@ -1,6 +1,7 @@
 use std::io::{Cursor, Write};
 
-use facetry::formats::Format::ThreeMf;
+use facetry::formats::Format::{Obj, ThreeMf};
+use facetry::scene::{Material, Texture, Tiling};
 
 use crate::{areas_by_color, assert_refused, read};
 
@@ -11,11 +12,11 @@ const MESH: &str = r#"<mesh><vertices>
 <triangle v1="0" v2="2" v3="1" p1="1"/><triangle v1="0" v2="1" v3="3"/><triangle v1="1" v2="2" v3="3"/>
 <triangle v1="2" v2="0" v3="3"/></triangles></mesh>"#;
 
-fn package(entries: &[(&str, &str)]) -> Vec<u8> {
+fn package(entries: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in entries {
         zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
+        zip.write_all(text.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }
@@ -148,4 +149,76 @@ fn each_corner_keeps_its_image_and_its_place_in_it() {
     let expected = corners(crate::meshed(model.clone()));
     assert_eq!(expected.iter().filter(|corner| corner.contains("Some")).count(), 3 * (36 + 2));
     assert_eq!(corners(read(ThreeMf, crate::models::encoded(model, ThreeMf))), expected);
+}
+
+/// The material of a tetrahedron that has the first entry of a group. Group 2 is a green material, 3 is blue, 4 is red
+/// at an alpha of 0.2, and 5 and 6 lay an image in two ways: red that is clear, at an alpha of 0.2, and opaque.
+fn material_of(group: u32, more: &str) -> Material {
+    let image = image::RgbaImage::from_fn(3, 1, |x, _| [255, 0, 0, [0, 51, 255][x as usize]].into());
+    let resources = format!(
+        r##"<basematerials id="2"><base name="glass" displaycolor="#00FF0033"/></basematerials>
+        <colorgroup id="3"><color color="#0000FF"/></colorgroup><colorgroup id="4"><color color="#FF000033"/></colorgroup>
+        <texture2d id="9" path="/a.png" tilestyleu="mirror" tilestylev="clamp"/>
+        <texture2dgroup id="5" texid="9"><tex2coord u="0" v="0"/></texture2dgroup>
+        <texture2dgroup id="6" texid="9"><tex2coord u="1" v="0"/></texture2dgroup>
+        {more}<object id="1" pid="{group}">{}</object>"##,
+        MESH.replace(r#" p1="1""#, "")
+    );
+    let (text, png) = (model("", &resources, r#"<item objectid="1"/>"#), Texture::new(image).encoded().0.into_owned());
+    let file = package(&[("3D/3dmodel.model", text.into_bytes()), ("a.png", png)]);
+    let model = facetry::formats::read(ThreeMf, &file, None).unwrap();
+    let again = read(ThreeMf, crate::models::encoded(model.clone(), ThreeMf));
+    assert_eq!(
+        again.materials[0].texture.as_ref().map(|it| (it.image(), it.tiling())),
+        model.materials[0].texture.as_ref().map(|it| (it.image(), it.tiling()))
+    );
+    model.materials[0].clone()
+}
+
+#[test]
+fn layers_blend_in_linear_light_and_only_a_bare_material_is_seen_through() {
+    let layered = |attributes: &str| {
+        material_of(7, &format!(r#"<multiproperties id="7" {attributes}><multi pindices="0"/></multiproperties>"#))
+    };
+    let color = |material: Material| (material.color.unwrap().bytes(), material.opacity);
+    // In sRGB, 0.2 of full light is 124 and 0.8 is 231.
+    assert_eq!(color(material_of(2, "")), ([0, 255, 0], 0.2));
+    assert_eq!(color(material_of(4, "")), ([255, 0, 0], 1.0));
+    assert_eq!(color(layered(r#"pids="2 4""#)), ([124, 231, 0], 1.0));
+    assert_eq!(color(layered(r#"pids="2 4" blendmethods="multiply""#)), ([255, 0, 0], 1.0));
+
+    let texels = |material: Material| {
+        let texture = material.texture.unwrap();
+        assert_eq!((material.color, material.opacity, texture.tiling()), (None, 1.0, [Tiling::Mirror, Tiling::Clamp]));
+        assert!(texture.image().pixels().all(|texel| texel[3] == 255));
+        Vec::from_iter(texture.image().pixels().map(|texel| [texel[0], texel[1], texel[2]]))
+    };
+    assert_eq!(texels(material_of(5, "")), [[255, 0, 0]; 3]);
+    assert_eq!(texels(layered(r#"pids="3 5""#)), [[0, 0, 255], [124, 0, 231], [255, 0, 0]]);
+    assert_eq!(texels(layered(r#"pids="3 5 5""#))[1], [162, 0, 209]);
+    assert_eq!(texels(layered(r#"pids="3 6 5""#))[1], [124, 0, 231]);
+    assert_eq!(texels(layered(r#"pids="3 5" blendmethods="multiply""#)), [[0; 3]; 3]);
+
+    let deep = format!(r#"<multiproperties id="7" pids="{}"/><object id="1" pid="7">{MESH}</object>"#, "3 ".repeat(17));
+    assert_refused(ThreeMf, single("", &deep), "more than 16 layers");
+}
+
+#[test]
+fn open_parts_that_close_one_another_become_one_object() {
+    // Two tetrahedra that share a corner, each in two groups, and a loose triangle.
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nv -2 0 0\nv 0 -2 0\nv 0 0 -2\n\
+                g a\nf 1 3 2\ng loose\nf 2 3 7\ng b\nf 1 5 6\ng c\nf 1 2 4\nf 2 3 4\nf 3 1 4\n\
+                g d\nf 1 7 5\nf 5 7 6\nf 6 7 1\n";
+    let names = |text: &str| {
+        let model = facetry::formats::read(Obj, text.as_bytes(), None).unwrap();
+        let scene = read(ThreeMf, crate::models::encoded(model, ThreeMf));
+        let describe = |part: &facetry::scene::MeshedPart| {
+            let volume = part.mesh.open_edges().is_empty().then(|| (6.0 * part.mesh.moments().volume).round());
+            format!("{} {} {volume:?}", part.name, part.mesh.triangles.len())
+        };
+        Vec::from_iter(scene.parts.iter().map(describe))
+    };
+    assert_eq!(names(&text.replace("f 2 3 7", "f 2 6 4")), ["a 4 Some(1.0)", "loose 1 None", "b 4 Some(8.0)"]);
+    // Where it hangs on an edge of the first, which of them belong together is not known.
+    assert_eq!(names(text), ["a 1 None", "loose 1 None", "b 4 Some(8.0)", "c 3 None"]);
 }

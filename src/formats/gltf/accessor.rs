@@ -3,8 +3,9 @@
 
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType};
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{self, Index, Root};
+use gltf::json::{self, Index};
 
+use super::root::Root;
 use crate::formats::ReadError;
 use crate::formats::scalar::{Scalar, floats};
 use crate::mesh::decode_triangles;

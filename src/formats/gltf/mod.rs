@@ -2,8 +2,11 @@
 //! corner is at UV (0, 0).
 
 mod accessor;
+mod looks;
+mod paints;
 mod placement;
 mod read;
+mod root;
 mod triangles;
 mod write;
 

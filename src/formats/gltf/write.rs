@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 use super::METRE;
+use super::looks::{AlphaModes, describe_material, describe_textures};
 use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::groups::Group;
 use crate::formats::{Sink, Textures, Up, WriteError};
@@ -55,14 +56,19 @@ pub fn write(scene: &Scene, container: Container, out: &mut Sink) -> Result<(), 
     let primitives: Vec<Vec<Primitive>> = bodies.par_iter().map(|body| primitives(body, &scene.materials)).collect();
     placed.retain(|placed| !primitives[placed.body].is_empty());
 
-    let (mut buffer, mut textures) = (Buffer::default(), Textures::default());
+    let (mut buffer, mut textures, mut modes) = (Buffer::default(), Textures::default(), AlphaModes::default());
     let (mut materials, mut material_numbers) = (Vec::new(), FxHashMap::default());
     let (mut meshes, mut mesh_numbers) = (Vec::new(), Vec::new());
     for (body, primitives) in bodies.iter().zip(primitives) {
         let has_uvs = !body.part.mesh.uvs.is_empty();
         let describe = |Primitive { material, attributes, indices }| {
             let material = *material_numbers.entry((material, has_uvs)).or_insert_with(|| {
-                materials.push(describe_material(&scene.materials[material as usize], has_uvs, &mut textures));
+                materials.push(describe_material(
+                    &scene.materials[material as usize],
+                    has_uvs,
+                    &mut textures,
+                    &mut modes,
+                ));
                 materials.len() - 1
             });
             let attribute =
@@ -78,7 +84,7 @@ pub fn write(scene: &Scene, container: Container, out: &mut Sink) -> Result<(), 
     }
     let image = |(bytes, format): (Vec<u8>, image::ImageFormat)| json!({ "bufferView": buffer.add_view(bytes, None), "mimeType": format.to_mime_type() });
     let images: Vec<Value> = textures.files.into_iter().map(image).collect();
-    let sources = (0..images.len()).map(|source| json!({ "source": source })).collect();
+    let (sources, samplers) = describe_textures(&textures.seen);
     let (nodes, tops) = describe_nodes(scene, &placed, |body| (mesh_numbers[body], &bodies[body].part.name));
 
     let mut root =
@@ -88,6 +94,7 @@ pub fn write(scene: &Scene, container: Container, out: &mut Sink) -> Result<(), 
         ("meshes", meshes),
         ("materials", materials),
         ("textures", sources),
+        ("samplers", samplers),
         ("images", images),
         ("accessors", buffer.accessors),
         ("bufferViews", buffer.views),
@@ -213,37 +220,6 @@ impl Array {
 
 fn words<const N: usize>(words: impl Iterator<Item = [u8; N]>) -> Vec<u8> {
     words.collect::<Vec<_>>().into_flattened()
-}
-
-/// Materials are two-sided, as open sheets need. They are metal only where they say so, since that looks black without
-/// surroundings to reflect.
-fn describe_material(material: &Material, has_uvs: bool, textures: &mut Textures) -> Value {
-    let by_shininess = material.shininess.map_or(0.5, |exponent| (2.0 / (exponent + 2.0)).sqrt().sqrt());
-    let mut surface =
-        json!({ "metallicFactor": material.metal, "roughnessFactor": material.roughness.unwrap_or(by_shininess) });
-    let mut described = json!({ "doubleSided": true });
-    if material.emission != [0.0; 3] {
-        let brightest = material.emission.into_iter().fold(1.0, f32::max);
-        described["emissiveFactor"] = json!(material.emission.map(|channel| channel / brightest));
-    }
-    if material.color.is_some() || material.opacity < 1.0 {
-        let [red, green, blue] = material.color.unwrap_or(Color::WHITE).linear();
-        surface["baseColorFactor"] = json!([red, green, blue, material.opacity].map(|channel| channel.clamp(0.0, 1.0)));
-    }
-    if let Some(texture) = material.texture.as_ref().filter(|_| has_uvs) {
-        surface["baseColorTexture"] = json!({ "index": textures.index(texture) });
-    }
-    if let Some(texture) = material.normal_map.as_ref().filter(|_| has_uvs) {
-        described["normalTexture"] = json!({ "index": textures.index(texture) });
-    }
-    if material.opacity < 1.0 {
-        described["alphaMode"] = "BLEND".into();
-    }
-    if !material.name.is_empty() {
-        described["name"] = material.name.as_str().into();
-    }
-    described["pbrMetallicRoughness"] = surface;
-    described
 }
 
 /// The nodes that lead to an instance, and those of them that have no parent. `mesh` gives a body's mesh and name.

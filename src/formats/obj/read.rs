@@ -5,9 +5,8 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::mtl;
+use super::mtl::{self, Stretch};
 use super::parse::{ABSENT, Corner, Piece, Setting, join_continued_lines};
 use crate::brep::{Brep, FaceError};
 use crate::formats::ReadError;
@@ -45,7 +44,7 @@ pub fn read(text: &[u8], name: &str, mut references: References) -> Result<Model
     let checks: Vec<_> = pieces.par_iter().map(|piece| check_indices(piece, &lists, text)).collect();
     checks.into_iter().collect::<Result<(), _>>()?;
 
-    let (mut library, mut unreadable) = (FxHashMap::default(), Vec::new());
+    let (mut library, mut unreadable) = (mtl::Library::default(), Vec::new());
     for (_, setting) in pieces.iter().flat_map(|piece| &piece.settings) {
         match setting {
             Setting::Library(names) => mtl::read_libraries(&text::name(names), &mut references, &mut library),
@@ -63,11 +62,12 @@ pub fn read(text: &[u8], name: &str, mut references: References) -> Result<Model
             if !library.is_empty() && !name.is_empty() {
                 references.warn(format!("the material {} is not defined", quoted(&name)));
             }
-            Material { name, ..Material::default() }
+            (Material { name, ..Material::default() }, Stretch::NONE)
         })
     };
-    let mut model = Model { materials: used.into_iter().map(&mut material).collect(), ..Model::default() };
-    let meshes: Vec<_> = parts.par_iter().map(|(_, runs)| build_part(runs, &lists)).collect();
+    let (materials, stretches): (_, Vec<Stretch>) = used.into_iter().map(&mut material).unzip();
+    let mut model = Model { materials, ..Model::default() };
+    let meshes: Vec<_> = parts.par_iter().map(|(_, runs)| build_part(runs, &lists, &stretches)).collect();
     for ((own_name, _), (mesh, materials)) in parts.iter().zip(meshes) {
         let own_name = text::name(own_name);
         model.add_part(if own_name.is_empty() { name } else { &own_name }, Geometry::Mesh(mesh), materials.into());
@@ -151,7 +151,7 @@ fn sort_into_parts<'a>(pieces: &'a [Piece<'a>]) -> (Vec<NamedRuns<'a>>, Vec<&'a 
 }
 
 /// A part's mesh, and the material of each of its faces.
-fn build_part(runs: &[Run], lists: &Lists) -> (Mesh, Vec<MaterialId>) {
+fn build_part(runs: &[Run], lists: &Lists, stretches: &[Stretch]) -> (Mesh, Vec<MaterialId>) {
     let same_piece: Vec<&[Run]> = runs.chunk_by(|a, b| std::ptr::eq(a.piece, b.piece)).collect();
     let blocks: Vec<Block> = same_piece.par_iter().map(|runs| Block::new(runs, &lists.positions)).collect();
     let faces = Distinct::by(runs.len(), |run| runs[run].material);
@@ -185,7 +185,22 @@ fn build_part(runs: &[Run], lists: &Lists) -> (Mesh, Vec<MaterialId>) {
         let group = |(group, triangle): (Option<u32>, u32)| group.filter(|&group| group > 0).unwrap_or(!triangle);
         mesh.set_grouped_normals(&of_triangles.zip(0..).map(group).collect::<Vec<u32>>());
     }
-    (mesh, faces.firsts.iter().map(|&first| runs[first as usize].material).collect())
+    let materials: Vec<MaterialId> = faces.firsts.iter().map(|&first| runs[first as usize].material).collect();
+    stretch_uvs(&mut mesh, &gather(stretches, &materials));
+    (mesh, materials)
+}
+
+/// Applies each face's stretch to its texture coordinates.
+fn stretch_uvs(mesh: &mut Mesh, stretches: &[Stretch]) {
+    if mesh.uvs.is_empty() || stretches.iter().all(|&stretch| stretch == Stretch::NONE) {
+        return;
+    }
+    let faces = std::mem::take(&mut mesh.faces);
+    let [firsts, _] = mesh.split_vertices(|corner| faces[corner / 3]);
+    for (uv, corner) in mesh.uvs.iter_mut().zip(firsts) {
+        *uv = stretches[faces[corner as usize / 3] as usize].apply(*uv);
+    }
+    mesh.faces = faces;
 }
 
 /// The triangles of some runs, with equal corners joined.

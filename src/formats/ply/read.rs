@@ -114,6 +114,10 @@ struct Content {
 
 pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Model, ReadError> {
     let header = Header::read(bytes)?;
+    let has = |names: &[&str]| header.elements.iter().any(|it| it.count > 0 && names.contains(&it.name.as_str()));
+    if has(&["vertex"]) && !has(&["face", "tristrips"]) {
+        return Err(ReadError::new("the file is a point cloud: it has no faces"));
+    }
     let mut content = match header.encoding {
         Encoding::Text => Content::read(&header, Cursor::new(bytes, header.end..bytes.len())),
         order => {
@@ -121,9 +125,6 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
             Content::read(&header, Binary { rest: &bytes[header.end..], length: bytes.len(), big_endian })
         }
     }?;
-    if content.ends.is_empty() && content.vertices.triangles.is_empty() && !content.vertices.positions.is_empty() {
-        return Err(ReadError::new("the file is a point cloud: it has no faces"));
-    }
     let textures: Vec<_> = header.textures.iter().map(|name| references.texture(name, None)).collect();
     let looks = Distinct::by(content.looks.len(), |polygon| content.looks[polygon]);
     let distinct = if content.looks.is_empty() { vec![(None, 0)] } else { gather(&content.looks, &looks.firsts) };

@@ -1,5 +1,6 @@
 //! The 3D Manufacturing Format: XML in a zip, with its extensions for materials and for production.
 
+mod layers;
 mod paint;
 mod parse;
 mod read;

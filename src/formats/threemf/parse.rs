@@ -15,6 +15,7 @@ use super::{CORE, MATERIALS, PRODUCTION, START};
 use crate::formats::references::quoted;
 use crate::formats::{ReadError, Unit, text};
 use crate::geom::{Transform, Vec3};
+use crate::scene::Tiling;
 
 /// One model file. Its lengths are already in millimetres.
 #[derive(Default)]
@@ -23,8 +24,8 @@ pub struct Document {
     pub application: Option<String>,
     pub objects: FxHashMap<u32, Object>,
     pub groups: FxHashMap<u32, Group>,
-    /// The path of each image.
-    pub images: FxHashMap<u32, String>,
+    /// The path and the tiling of each image.
+    pub images: FxHashMap<u32, (String, [Tiling; 2])>,
     pub build: Vec<Use>,
 }
 
@@ -56,7 +57,8 @@ pub struct Use {
 
 pub enum Group {
     /// Names and sRGB colours with alpha.
-    Colors(Vec<(String, [u8; 4])>),
+    Materials(Vec<(String, [u8; 4])>),
+    Colors(Vec<[u8; 4]>),
     Texture {
         image: u32,
         uvs: Vec<[f32; 2]>,
@@ -70,6 +72,8 @@ pub enum Group {
     /// An index into each of several groups, from the bottom layer up.
     Layers {
         groups: Vec<u32>,
+        /// For the layers from the second on, whether they multiply those below instead of covering them.
+        multiplies: Vec<bool>,
         indices: Vec<Vec<u32>>,
     },
 }
@@ -182,7 +186,10 @@ impl Parser {
                 let content = after.split('<').next().unwrap_or("").trim();
                 self.document.application = quick_xml::escape::unescape(content).ok().map(Cow::into_owned);
             }
-            ("texture2d", _) => _ = self.document.images.insert(required(element, "id")?, required(element, "path")?),
+            ("texture2d", _) => {
+                let tiling = [tiling(element, "tilestyleu")?, tiling(element, "tilestylev")?];
+                self.document.images.insert(required(element, "id")?, (required(element, "path")?, tiling));
+            }
             (name, _) => self.property(name, element)?,
         }
         Ok(())
@@ -220,24 +227,32 @@ impl Parser {
 
     fn property(&mut self, name: &str, element: &BytesStart) -> Result<(), String> {
         let begun = match name {
-            "basematerials" | "colorgroup" => Some(Group::Colors(Vec::new())),
+            "basematerials" => Some(Group::Materials(Vec::new())),
+            "colorgroup" => Some(Group::Colors(Vec::new())),
             "texture2dgroup" => Some(Group::Texture { image: required(element, "texid")?, uvs: Vec::new() }),
             "compositematerials" => Some(Group::Mixtures {
                 group: required(element, "matid")?,
                 indices: list(element, "matindices")?,
                 shares: Vec::new(),
             }),
-            "multiproperties" => Some(Group::Layers { groups: list(element, "pids")?, indices: Vec::new() }),
+            "multiproperties" => Some(Group::Layers {
+                groups: list(element, "pids")?,
+                multiplies: list(element, "blendmethods")?.iter().map(|method: &String| method == "multiply").collect(),
+                indices: Vec::new(),
+            }),
             _ => None,
         };
         if let Some(group) = begun {
             self.document.groups.insert(*self.group.insert(required(element, "id")?), group);
         }
         match (name, self.group.and_then(|id| self.document.groups.get_mut(&id))) {
-            ("base", Some(Group::Colors(colors))) => {
-                colors.push((optional(element, "name")?.unwrap_or_default(), color(element, "displaycolor")?));
+            ("base", Some(Group::Materials(materials))) => {
+                // Some CAD programs write an alpha of 0 for every colour.
+                let [red, green, blue, alpha] = color(element, "displaycolor")?;
+                let color = [red, green, blue, if alpha == 0 { u8::MAX } else { alpha }];
+                materials.push((optional(element, "name")?.unwrap_or_default(), color));
             }
-            ("color", Some(Group::Colors(colors))) => colors.push((String::new(), color(element, "color")?)),
+            ("color", Some(Group::Colors(colors))) => colors.push(color(element, "color")?),
             ("tex2coord", Some(Group::Texture { uvs, .. })) => {
                 let uv: [f32; 2] = [required(element, "u")?, required(element, "v")?];
                 uvs.push(uv.map(|x| if x.is_finite() { x } else { 0.0 }));
@@ -356,7 +371,13 @@ fn list<T: FromStr>(element: &BytesStart, name: &str) -> Result<Vec<T>, String> 
 }
 
 fn color(element: &BytesStart, name: &str) -> Result<[u8; 4], String> {
-    let [red, green, blue, alpha] = required::<csscolorparser::Color>(element, name)?.to_rgba8();
-    // Some CAD programs write an alpha of 0 for every colour.
-    Ok([red, green, blue, if alpha == 0 { u8::MAX } else { alpha }])
+    Ok(required::<csscolorparser::Color>(element, name)?.to_rgba8())
+}
+
+fn tiling(element: &BytesStart, name: &str) -> Result<Tiling, String> {
+    Ok(match attribute(element, name)?.as_deref() {
+        Some("mirror") => Tiling::Mirror,
+        Some("clamp" | "none") => Tiling::Clamp,
+        _ => Tiling::Repeat,
+    })
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 
+use super::layers::{Layer, flatten};
 use super::paint::painted_mesh;
 use super::parse::{self, Document, Use};
 use super::{MAIN_MODEL, RELATIONSHIPS};
@@ -92,6 +93,8 @@ struct Reader<'a> {
     /// `None` while the object is being read.
     objects: FxHashMap<(String, u32), Option<Arc<Resolved>>>,
     textures: FxHashMap<String, Option<Arc<Texture>>>,
+    /// The texture that some layers of a model file make.
+    flattened: FxHashMap<(String, Vec<Layer>), Option<Arc<Texture>>>,
     model: Model,
 }
 
@@ -100,8 +103,8 @@ pub fn read(bytes: &[u8], name: &str, references: References) -> Result<Model, R
     let has_relationships = package.entries.contains_key(RELATIONSHIPS);
     let main = has_relationships.then(|| package.parse(RELATIONSHIPS, parse::main_model)).transpose()?.flatten();
     let main = main.as_deref().unwrap_or(MAIN_MODEL);
-    let (documents, objects, textures, model) = Default::default();
-    let mut reader = Reader { package, name, references, documents, objects, textures, model };
+    let (documents, objects, textures, flattened, model) = Default::default();
+    let mut reader = Reader { package, name, references, documents, objects, textures, flattened, model };
 
     let document = reader.document(main)?;
     let (build, unit, system) = (document.build.clone(), document.unit.clone(), document.application.clone());
@@ -151,10 +154,16 @@ impl Reader<'_> {
         let mut part = None;
         if !object.triangles.is_empty() && !object.is_helper {
             let document = &self.documents[&key(path)];
-            let texture = |image: u32| {
-                let path = document.images.get(&image)?;
-                let decode = || self.references.decode(path, &self.package.bytes(path).unwrap_or_default());
-                self.textures.entry(key(path)).or_insert_with(decode).clone()
+            let texture = |layers: &[Layer]| {
+                let mut image = |layer: &Layer| {
+                    let (path, tiling) = document.images.get(&layer.image?)?;
+                    let decode = || self.references.decode(path, &self.package.bytes(path).unwrap_or_default());
+                    let image = self.textures.entry(key(path)).or_insert_with(decode).clone()?;
+                    self.references.variant(image, *tiling, None)
+                };
+                let images: Vec<_> = layers.iter().map(&mut image).collect();
+                let flatten = || flatten(layers, &images, &mut self.references);
+                self.flattened.entry((key(path), layers.to_vec())).or_insert_with(flatten).clone()
             };
             let (mesh, materials) = painted_mesh(object, document, texture).map_err(|cause| error(&cause))?;
             let first = self.model.materials.len();

@@ -7,7 +7,7 @@ use crate::formats::bodies::Body;
 use crate::formats::stream::write_sections;
 use crate::formats::{Companion, Sink, Textures};
 use crate::mesh::{Distinct, float_key};
-use crate::scene::Material;
+use crate::scene::{Material, Tiling};
 
 const FOLDER: &str = "3D/Textures";
 
@@ -19,6 +19,7 @@ pub struct Wrapping {
     first_id: usize,
     /// Each image, under its path in the package, with its media type.
     pub images: Vec<(Companion, &'static str)>,
+    tilings: Vec<[Tiling; 2]>,
     groups: Vec<Vec<[f32; 2]>>,
     /// For each body, the wrap of each triangle, or none at all.
     pub wraps: Vec<Vec<Option<Wrap>>>,
@@ -53,8 +54,15 @@ impl Wrapping {
         };
         let wraps = bodies.iter().map(wrap_body).collect();
         let types: Vec<&str> = textures.files.iter().map(|(_, format)| format.to_mime_type()).collect();
+        let tilings = textures.seen.iter().map(|texture| texture.tiling()).collect();
         let in_folder = |image: Companion| Companion { name: format!("{FOLDER}/{}", image.name), ..image };
-        Self { first_id, images: textures.companions("model").map(in_folder).zip(types).collect(), groups, wraps }
+        Self {
+            first_id,
+            images: textures.companions("model").map(in_folder).zip(types).collect(),
+            tilings,
+            groups,
+            wraps,
+        }
     }
 
     pub fn write_resources(&self, out: &mut Sink) -> io::Result<()> {
@@ -62,7 +70,13 @@ impl Wrapping {
             let (id, (Companion { name, .. }, kind)) = (self.first_id + 2 * index, &self.images[index]);
             // A group may not be empty.
             if range.start == 0 && range.end > 0 {
-                buffer.extend(format!("<m:texture2d id=\"{id}\" path=\"/{name}\" contenttype=\"{kind}\"/>\n").bytes());
+                let [u, v] = self.tilings[index].map(|tiling| match tiling {
+                    Tiling::Repeat => "wrap",
+                    Tiling::Mirror => "mirror",
+                    Tiling::Clamp => "clamp",
+                });
+                buffer.extend(format!("<m:texture2d id=\"{id}\" path=\"/{name}\" contenttype=\"{kind}\"").bytes());
+                buffer.extend(format!(" tilestyleu=\"{u}\" tilestylev=\"{v}\"/>\n").bytes());
                 buffer.extend(format!("<m:texture2dgroup id=\"{}\" texid=\"{id}\">\n", id + 1).bytes());
             }
             for &uv in &self.groups[index][range.clone()] {

@@ -82,11 +82,12 @@ fn descriptions(wrapping: &Wrapping) -> Vec<(&'static str, String)> {
     [("[Content_Types].xml", types), (RELATIONSHIPS, start)].into_iter().chain(images).collect()
 }
 
-/// The scene with two triangles at each edge, as the format demands.
+/// The scene with two triangles at each edge of a part, as far as can be, since the format demands that.
 fn manifold(scene: &Scene) -> Cow<'_, Scene> {
+    let mut scene = scene.with_shells_joined().map_or(Cow::Borrowed(scene), Cow::Owned);
     // Parting two triangles that lie back to back crowds a new edge, which a second round parts.
     let part = |part: &MeshedPart| part.mesh.with_pairs_parted().map(|mesh| mesh.with_pairs_parted().unwrap_or(mesh));
-    let (parted, mut scene): (Vec<_>, _) = (scene.parts.par_iter().map(part).collect(), Cow::Borrowed(scene));
+    let parted: Vec<_> = scene.parts.par_iter().map(part).collect();
     for (index, mesh) in parted.into_iter().enumerate() {
         mesh.into_iter().for_each(|mesh| scene.to_mut().parts[index].mesh = mesh);
     }

@@ -25,6 +25,8 @@ fn text_reads_alike_however_it_was_saved() {
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let variants = [
         clean.to_uppercase(),
+        clean.replace("endloop", "endloop 1").replace("endfacet", "endfacet of a lid"),
+        clean.replace("endfacet\n", "endfacet "),
         clean.replace('\n', "\r"),
         clean.replace('\n', " \t\r\n\r\n"),
         format!("\u{feff}\n{clean}"),

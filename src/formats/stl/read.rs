@@ -191,13 +191,16 @@ fn read_items(mut cursor: Cursor<'_>) -> Result<Vec<Item<'_>>, ReadError> {
             corners.clear();
         }
     };
+    // Whether the next word is on the line of an `endfacet`, where some programs add remarks.
+    let mut trails = false;
     while cursor.seek_word() {
-        let start = cursor.clone();
+        let (start, may_be_remark) = (cursor.clone(), std::mem::take(&mut trails));
         let word = cursor.word();
         let starts_with =
             |keyword: &[u8]| word.get(..keyword.len()).is_some_and(|head| head.eq_ignore_ascii_case(keyword));
         if word.eq_ignore_ascii_case(b"facet") {
             read_facet(&mut cursor, &mut corners)?;
+            trails = !cursor.ends_line();
         } else if starts_with(b"solid") {
             flush(&mut items, &mut corners);
             items.push(Item::Solid(cursor.rest_of_line()));
@@ -205,7 +208,7 @@ fn read_items(mut cursor: Cursor<'_>) -> Result<Vec<Item<'_>>, ReadError> {
             flush(&mut items, &mut corners);
             items.push(Item::EndSolid);
             cursor.rest_of_line();
-        } else if word.eq_ignore_ascii_case(b"color") {
+        } else if may_be_remark || word.eq_ignore_ascii_case(b"color") {
             cursor.rest_of_line();
         } else {
             return Err(start.expected("`facet` or `endsolid`"));

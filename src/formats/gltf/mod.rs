@@ -2,6 +2,7 @@
 //! corner is at UV (0, 0).
 
 mod accessor;
+mod document;
 mod looks;
 mod paints;
 mod placement;
@@ -10,8 +11,9 @@ mod root;
 mod triangles;
 mod write;
 
+pub use document::Container;
 pub use read::read;
-pub use write::{Container, write};
+pub use write::write;
 
 /// Millimetres in the unit of a file.
 const METRE: f64 = 1000.0;

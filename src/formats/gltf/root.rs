@@ -62,8 +62,8 @@ pub struct Scene {
 
 impl Root {
     pub fn parse(json: &[u8]) -> Result<(Self, Written), ReadError> {
-        let written: Written =
-            serde_json::from_slice(json).map_err(|error| ReadError::at("this is no glTF file", error))?;
+        let (written, root) = rayon::join(|| serde_json::from_slice(json), || serde_json::from_slice(json));
+        let written: Written = written.map_err(|error| ReadError::at("this is no glTF file", error))?;
         // Some old files have a number for their version.
         let version = written.asset.get("version").map(|version| version.to_string().replace('"', ""));
         if let Some(version) = version.filter(|version| !version.starts_with('2')) {
@@ -75,7 +75,7 @@ impl Root {
                 quoted(lacking)
             )));
         }
-        let root: Self = serde_json::from_slice(json).map_err(ReadError::new)?;
+        let root: Self = root.map_err(ReadError::new)?;
         if root.triangle_count() > MAX_TRIANGLES as u64 {
             return Err(ReadError::new(format!("the file has more than {MAX_TRIANGLES} triangles")));
         }

@@ -1,12 +1,11 @@
 //! Writing glTF: the assembly tree as nodes, and each part once, however often it is placed.
 
-use std::io::Write;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::METRE;
+use super::document::{self, Accessor, Container, Document, Node};
 use super::looks::{AlphaModes, describe_material, describe_textures};
 use crate::formats::bodies::{Body, Placed, bodies};
 use crate::formats::groups::Group;
@@ -22,18 +21,10 @@ const FLOAT: u32 = 5126;
 const VERTEX_BUFFER: u32 = 34962;
 const INDEX_BUFFER: u32 = 34963;
 
-/// How description and data are packed. Either way they make one file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Container {
-    /// JSON, with the data in base64.
-    Text,
-    Glb,
-}
-
 /// The bytes of an accessor, and its description.
 struct Array {
     bytes: Vec<u8>,
-    accessor: Value,
+    accessor: Accessor,
 }
 
 struct Primitive {
@@ -42,109 +33,39 @@ struct Primitive {
     indices: Array,
 }
 
-/// The one buffer, as the pieces that are its views.
-#[derive(Default)]
-struct Buffer {
-    pieces: Vec<Vec<u8>>,
-    length: usize,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
-}
-
 pub fn write(scene: &Scene, container: Container, out: &mut Sink) -> Result<(), WriteError> {
     let (bodies, mut placed) = bodies(scene, &Up::Y.to_z().linear.transpose(), METRE)?;
     let primitives: Vec<Vec<Primitive>> = bodies.par_iter().map(|body| primitives(body, &scene.materials)).collect();
     placed.retain(|placed| !primitives[placed.body].is_empty());
 
-    let (mut buffer, mut textures, mut modes) = (Buffer::default(), Textures::default(), AlphaModes::default());
-    let (mut materials, mut material_numbers) = (Vec::new(), FxHashMap::default());
-    let (mut meshes, mut mesh_numbers) = (Vec::new(), Vec::new());
+    let (mut document, mut textures, mut modes) = (Document::default(), Textures::default(), AlphaModes::default());
+    let (mut material_numbers, mut mesh_numbers) = (FxHashMap::default(), Vec::new());
     for (body, primitives) in bodies.iter().zip(primitives) {
         let has_uvs = !body.part.mesh.uvs.is_empty();
         let describe = |Primitive { material, attributes, indices }| {
             let material = *material_numbers.entry((material, has_uvs)).or_insert_with(|| {
-                materials.push(describe_material(
-                    &scene.materials[material as usize],
-                    has_uvs,
-                    &mut textures,
-                    &mut modes,
-                ));
-                materials.len() - 1
+                let material = &scene.materials[material as usize];
+                document.materials.push(describe_material(material, has_uvs, &mut textures, &mut modes));
+                document.materials.len() - 1
             });
-            let attribute =
-                |(name, array): (&str, Array)| (name.to_owned(), buffer.add_array(array, VERTEX_BUFFER).into());
-            let attributes: Map<String, Value> = attributes.into_iter().map(attribute).collect();
-            json!({ "attributes": attributes, "indices": buffer.add_array(indices, INDEX_BUFFER), "material": material })
+            let mut add = |Array { bytes, accessor }, target| document.add_accessor(accessor, bytes, target);
+            let attributes = attributes.into_iter().map(|(name, array)| (name, add(array, VERTEX_BUFFER))).collect();
+            document::Primitive { attributes, indices: add(indices, INDEX_BUFFER), material }
         };
-        let primitives: Vec<Value> = primitives.into_iter().map(describe).collect();
-        mesh_numbers.push(meshes.len());
+        let primitives: Vec<_> = primitives.into_iter().map(describe).collect();
+        mesh_numbers.push(document.meshes.len());
         if !primitives.is_empty() {
-            meshes.push(json!({ "name": body.part.name, "primitives": primitives }));
+            document.meshes.push(document::Mesh { name: &body.part.name, primitives });
         }
     }
-    let image = |(bytes, format): (Vec<u8>, image::ImageFormat)| json!({ "bufferView": buffer.add_view(bytes, None), "mimeType": format.to_mime_type() });
-    let images: Vec<Value> = textures.files.into_iter().map(image).collect();
-    let (sources, samplers) = describe_textures(&textures.seen);
+    for (bytes, format) in textures.files {
+        let view = document.add_view(bytes, None);
+        document.images.push(json!({ "bufferView": view, "mimeType": format.to_mime_type() }));
+    }
+    (document.textures, document.samplers) = describe_textures(&textures.seen);
     let (nodes, tops) = describe_nodes(scene, &placed, |body| (mesh_numbers[body], &bodies[body].part.name));
-
-    let mut root =
-        json!({ "asset": { "generator": "facetry", "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": tops }] });
-    let lists = [
-        ("nodes", nodes),
-        ("meshes", meshes),
-        ("materials", materials),
-        ("textures", sources),
-        ("samplers", samplers),
-        ("images", images),
-        ("accessors", buffer.accessors),
-        ("bufferViews", buffer.views),
-    ];
-    lists.into_iter().filter(|(_, list)| !list.is_empty()).for_each(|(name, list)| root[name] = list.into());
-    pack(root, &buffer.pieces, container, out)
-}
-
-fn pack(mut root: Value, pieces: &[Vec<u8>], container: Container, out: &mut Sink) -> Result<(), WriteError> {
-    let length: usize = pieces.iter().map(Vec::len).sum();
-    if container == Container::Text {
-        // The buffer is streamed in place of the closing brace.
-        let text = root.to_string();
-        write!(
-            out,
-            r#"{},"buffers":[{{"byteLength":{length},"uri":"data:application/octet-stream;base64,"#,
-            &text[..text.len() - 1]
-        )?;
-        let mut encoder = base64::write::EncoderWriter::new(out, &base64::engine::general_purpose::STANDARD);
-        pieces.iter().try_for_each(|piece| encoder.write_all(piece))?;
-        return Ok(writeln!(encoder.finish()?, r#""}}]}}"#)?);
-    }
-    root["buffers"] = json!([{ "byteLength": length }]);
-    let mut text = root.to_string().into_bytes();
-    text.resize(text.len().next_multiple_of(4), b' ');
-    let total =
-        u32::try_from(28 + text.len() + length).map_err(|_| std::io::Error::other("a GLB file holds at most 4 GiB"))?;
-    let word = |value: usize| (value as u32).to_le_bytes();
-    out.write_all([*b"glTF", word(2), total.to_le_bytes(), word(text.len()), *b"JSON"].as_flattened())?;
-    out.write_all(&text)?;
-    out.write_all([word(length), *b"BIN\0"].as_flattened())?;
-    Ok(pieces.iter().try_for_each(|piece| out.write_all(piece))?)
-}
-
-impl Buffer {
-    fn add_view(&mut self, mut bytes: Vec<u8>, target: Option<u32>) -> usize {
-        let mut view = json!({ "buffer": 0, "byteOffset": self.length, "byteLength": bytes.len() });
-        target.into_iter().for_each(|target| view["target"] = target.into());
-        bytes.resize(bytes.len().next_multiple_of(4), 0);
-        self.length += bytes.len();
-        self.pieces.push(bytes);
-        self.views.push(view);
-        self.views.len() - 1
-    }
-
-    fn add_array(&mut self, Array { bytes, mut accessor }: Array, target: u32) -> usize {
-        accessor["bufferView"] = self.add_view(bytes, Some(target)).into();
-        self.accessors.push(accessor);
-        self.accessors.len() - 1
-    }
+    (document.nodes, document.scenes) = (nodes, json!([{ "nodes": tops }]));
+    document.pack(container, out)
 }
 
 fn primitives(body: &Body, materials: &[Material]) -> Vec<Primitive> {
@@ -177,8 +98,7 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
     let positions = gather(&body.rounded.positions, &vertices);
     let bounds = Bounds::of(positions.iter().map(|position| Vec3::from(position.map(f64::from))));
     let mut position_array = Array::of_floats(positions);
-    position_array.accessor["min"] = json!(bounds.min.as_slice());
-    position_array.accessor["max"] = json!(bounds.max.as_slice());
+    (position_array.accessor.min, position_array.accessor.max) = (Some(bounds.min.into()), Some(bounds.max.into()));
     let count = if mesh.normals.is_empty() { 0 } else { vertices.len() };
     let normals = map_many(count, |at| turned(&vertices[at]).unwrap_or_default());
     let uvs: Vec<[f32; 2]> = gather(&mesh.uvs, &vertices).into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
@@ -202,19 +122,20 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
 
 impl Array {
     fn of_floats<const N: usize>(values: Vec<[f32; N]>) -> Self {
-        let accessor = json!({ "componentType": FLOAT, "count": values.len(), "type": format!("VEC{N}") });
+        let r#type = ["VEC2", "VEC3", "VEC4"][N - 2];
+        let accessor = Accessor { component_type: FLOAT, count: values.len(), r#type, ..Accessor::default() };
         Self { bytes: words(values.into_flattened().into_iter().map(f32::to_le_bytes)), accessor }
     }
 
     fn of_indices(indices: Vec<u32>, vertices: usize) -> Self {
         let count = indices.len();
         // The greatest value of a type is reserved.
-        let (component, bytes) = if vertices <= usize::from(u16::MAX) {
+        let (component_type, bytes) = if vertices <= usize::from(u16::MAX) {
             (UNSIGNED_SHORT, words(indices.into_iter().map(|index| (index as u16).to_le_bytes())))
         } else {
             (UNSIGNED_INT, words(indices.into_iter().map(u32::to_le_bytes)))
         };
-        Self { bytes, accessor: json!({ "componentType": component, "count": count, "type": "SCALAR" }) }
+        Self { bytes, accessor: Accessor { component_type, count, r#type: "SCALAR", ..Accessor::default() } }
     }
 }
 
@@ -224,20 +145,20 @@ fn words<const N: usize>(words: impl Iterator<Item = [u8; N]>) -> Vec<u8> {
 
 /// The nodes that lead to an instance, and those of them that have no parent. `mesh` gives a body's mesh and name.
 fn describe_nodes<'a>(
-    scene: &Scene,
+    scene: &'a Scene,
     placed: &[Placed],
     mesh: impl Fn(usize) -> (usize, &'a String),
-) -> (Vec<Value>, Vec<usize>) {
+) -> (Vec<Node<'a>>, Vec<usize>) {
     let count = scene.nodes.len();
     let held = Buckets::new(count, placed.iter().enumerate().map(|(index, placed)| (placed.node as u32, index)));
-    let instance = |index: usize, name: Option<&str>| {
+    let instance = |index: usize, name: Option<&'a str>| {
         let Placed { body, placement, .. } = &placed[index];
         let (mesh, own_name) = mesh(*body);
-        let mut node = json!({ "mesh": mesh, "name": name.unwrap_or(own_name) });
+        let mut node = Node { mesh: Some(mesh), name: name.unwrap_or(own_name), ..Node::default() };
         if *placement != Transform::IDENTITY {
             let mut matrix = placement.linear.to_homogeneous();
             matrix.fixed_view_mut::<3, 1>(0, 3).copy_from(&placement.translation);
-            node["matrix"] = matrix.add_scalar(0.0).as_slice().into();
+            node.matrix = matrix.add_scalar(0.0).as_slice().into();
         }
         node
     };
@@ -252,19 +173,11 @@ fn describe_nodes<'a>(
                 below.extend(nodes.len()..nodes.len() + all.len());
                 nodes.extend(all.iter().rev().map(|&index| instance(index, None)));
                 below.reverse();
-                json!({ "children": below, "name": *node.name })
+                Node { children: below, name: &node.name, ..Node::default() }
             }
         };
         children[node.parent.unwrap_or(count)].push(nodes.len());
         nodes.push(described);
     }
     (nodes, children[count].iter().rev().copied().collect())
-}
-
-#[test]
-fn a_glb_file_past_4_gib_is_refused() {
-    // Zeros that are never touched take no memory.
-    let pieces = [(); 4].map(|()| vec![0; 1 << 30]);
-    let error = pack(json!({}), &pieces, Container::Glb, &mut std::io::sink()).unwrap_err();
-    assert!(error.to_string().contains("at most 4 GiB"), "{error}");
 }

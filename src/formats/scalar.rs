@@ -49,14 +49,12 @@ impl Scalar {
         }
     }
 
-    /// The three indices that `bytes` start with. A negative one becomes too large for any list.
+    /// The three indices, least significant byte first, that `bytes` start with.
     #[inline(always)]
-    pub fn triangle(self, bytes: &[u8], big_endian: bool) -> [u32; 3] {
-        if matches!(self, Self::I32 | Self::U32) && !big_endian {
-            let words = bytes[..12].as_chunks().0;
-            return [u32::from_le_bytes(words[0]), u32::from_le_bytes(words[1]), u32::from_le_bytes(words[2])];
-        }
-        std::array::from_fn(|corner| self.integer(&bytes[corner * self.size()..], big_endian) as u32)
+    pub fn triangle(self, bytes: &[u8]) -> [u32; 3] {
+        let bytes = &bytes[..3 * self.size()];
+        let index = |corner: usize| self.integer(&bytes[corner * self.size()..], false) as u32;
+        [index(0), index(1), index(2)]
     }
 }
 

@@ -40,8 +40,17 @@ impl Distinct {
         }
         let hashes = parallel::map_many(count, |item| hash(&key(item)));
         let suspects = suspects(&hashes);
-        let earliest = first_of_each(&suspects, &hashes, key).into_iter().map(AtomicU32::into_inner);
-        let repeats = suspects.iter().zip(earliest).map(|(&item, first)| (item, suspects[first as usize]));
+        let mut earliest = first_with_hash(&suspects, &hashes);
+        // Keys are compared last and in order, since each look at one may miss the cache. Very few differ.
+        let differs =
+            |at: usize| earliest[at] != suspects[at] && key(earliest[at] as usize) != key(suspects[at] as usize);
+        let strays = select(suspects.len(), differs);
+        let mut table = Table::new(strays.len(), count);
+        for at in strays.into_iter().map(|at| at as usize) {
+            let (item, own) = (suspects[at] as usize, key(suspects[at] as usize));
+            earliest[at] = table.first(item, hashes[item], |other| key(other) == own) as u32;
+        }
+        let repeats = suspects.into_iter().zip(earliest);
         // Between two repeats, all items are new.
         let (mut ids, mut start) = (hashes, 0);
         for (item, first) in repeats.filter(|(item, first)| item != first).chain([(count as u32, 0)]) {
@@ -105,13 +114,19 @@ fn suspects(hashes: &[u32]) -> Vec<u32> {
     for (word, bit) in hashes.iter().map(|&hash| slot(hash)) {
         words[word] |= bit | (words[word] & bit) << 16;
     }
-    // Which items are suspects cannot be foreseen, so each run of them is sifted without a branch.
     let words = &words[..];
+    select(hashes.len(), move |item| {
+        let (word, bit) = slot(hashes[item]);
+        words[word] & bit << 16 != 0
+    })
+}
+
+/// Those of `0..count` that pass a quick test. Which do cannot be foreseen, so runs of them are sifted without a branch.
+fn select(count: usize, test: impl Fn(usize) -> bool + Send + Sync) -> Vec<u32> {
     let sift = move |run: usize| {
-        let slots = hashes[64 * run..].iter().take(64).map(|&hash| slot(hash));
-        slots.rfold(0u64, |found, (word, bit)| found << 1 | u64::from(words[word] & bit << 16 != 0))
+        (64 * run..count.min(64 * run + 64)).rfold(0u64, |found, at| found << 1 | u64::from(test(at)))
     };
-    let runs = parallel::map_range(hashes.len().div_ceil(64), 0.002 * hashes.len() as f64, sift);
+    let runs = parallel::map_range(count.div_ceil(64), 0.002 * count as f64, sift);
     let mut items = Vec::with_capacity(runs.iter().map(|found| found.count_ones() as usize).sum());
     for (mut found, start) in runs.into_iter().zip((0..).step_by(64)) {
         while found != 0 {
@@ -122,27 +137,25 @@ fn suspects(hashes: &[u32]) -> Vec<u32> {
     items
 }
 
-/// For each of many items, the place in their list of the first with the same key. Their hashes part them into groups,
-/// whose tables are small.
-fn first_of_each<K: Eq>(items: &[u32], hashes: &[u32], key: impl Fn(usize) -> K + Sync) -> Vec<AtomicU32> {
-    let (count, key) = (items.len(), |place: usize| key(items[place] as usize));
-    let groups = count.div_ceil(CACHED / 2).next_power_of_two().min(256);
+/// For each of many items, the first with the same hash. Their hashes part them into groups, whose tables are small.
+fn first_with_hash(items: &[u32], hashes: &[u32]) -> Vec<u32> {
+    let groups = items.len().div_ceil(CACHED / 2).next_power_of_two().min(256);
     let sort = |(chunk, items): (usize, &[u32])| {
         let hashed = items.iter().map(|&item| hashes[item as usize]).zip((chunk * parallel::CHUNK) as u32..);
         Buckets::new(groups, hashed.map(|pair| (pair.0 & (groups as u32 - 1), pair)))
     };
     let chunks: Vec<_> = items.par_chunks(parallel::CHUNK).enumerate().map(sort).collect();
-    let firsts = parallel::map_many(count, |place| AtomicU32::new(place as u32));
+    let firsts = parallel::map_many(items.len(), |_| AtomicU32::default());
     (0..groups).into_par_iter().for_each(|group| {
-        let mut table = Table::new(chunks.iter().map(|chunk| chunk[group].len()).sum(), count);
+        let count = chunks.iter().map(|chunk| chunk[group].len()).sum();
+        let (mut table, mut seen) = (Table::new(count, count), Vec::<(u32, u32)>::new());
         for &(hash, place) in chunks.iter().flat_map(|chunk| &chunk[group]) {
-            let first = table.first(place as usize, hash, |other| key(other) == key(place as usize)) as u32;
-            if first != place {
-                firsts[place as usize].store(first, Relaxed);
-            }
+            let first = table.first(seen.len(), hash, |other| seen[other].0 == hash);
+            seen.extend((first == seen.len()).then(|| (hash, items[place as usize])));
+            firsts[place as usize].store(seen[first].1, Relaxed);
         }
     });
-    firsts
+    firsts.into_iter().map(AtomicU32::into_inner).collect()
 }
 
 /// Open addressing. A slot holds an item's number plus one and, in the bits above that, some of its hash, which spares
@@ -197,4 +210,18 @@ fn few_and_many_items_are_numbered_in_order_of_first_appearance() {
         }
         assert_eq!(found.firsts.len(), numbers.len());
     }
+}
+
+#[test]
+fn keys_with_one_hash_are_told_apart() {
+    #[derive(PartialEq, Eq)]
+    struct Key(usize);
+    impl Hash for Key {
+        fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+            (self.0 / 4).hash(hasher);
+        }
+    }
+    let found = Distinct::by(3 * CACHED, |item| Key(item % CACHED));
+    assert_eq!(found.firsts, Vec::from_iter(0..CACHED as u32));
+    assert_eq!(found.ids, found.firsts.repeat(3));
 }

@@ -13,7 +13,7 @@ use super::stage::Stage;
 use super::text::Stamp;
 use crate::geom::Vec2;
 use crate::parallel;
-use crate::scene::Color;
+use crate::scene::srgb;
 
 /// Pixels are RGBA with straight alpha, with red in the lowest byte.
 pub struct Canvas<'a> {
@@ -147,7 +147,7 @@ fn colour_bar(level: Level, [start, end]: [Vec2; 2]) -> Stamp {
     let [width, height] = [end.x - start.x, end.y - start.y].map(|side| (side as usize).max(2));
     let color = |column: usize| {
         let light = dispatch!(level, simd => heat(f32x8::splat(simd, column as f32 / (width - 1) as f32)).first());
-        let [red, green, blue] = Color::from_linear(light).bytes();
+        let [red, green, blue] = srgb::encode(light);
         [red, green, blue, u8::MAX]
     };
     Stamp {

@@ -12,6 +12,7 @@ mod patterns;
 mod section;
 mod select;
 mod shells;
+pub(crate) mod srgb;
 mod summary;
 mod texture;
 mod uv;

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb32FImage, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Pixel, Rgb32FImage, RgbaImage};
 
-use super::Color;
+use super::srgb;
 
 /// The most light that a texel may hold, which keeps sums of them finite.
 const BRIGHTEST: f32 = 1e9;
@@ -41,10 +41,8 @@ impl PartialEq for Texture {
 }
 
 fn clipped(light: &Rgb32FImage) -> RgbaImage {
-    // Searching the steps of sRGB is several times as fast as a power for each channel.
-    let steps: Vec<f32> = (0..255u8).map(|byte| Color([(f32::from(byte) + 0.5) / 255.0; 3]).linear()[0]).collect();
     RgbaImage::from_fn(light.width(), light.height(), |x, y| {
-        let [red, green, blue] = light[(x, y)].0.map(|channel| steps.partition_point(|&step| step <= channel) as u8);
+        let [red, green, blue] = srgb::encode(light[(x, y)].0);
         [red, green, blue, u8::MAX].into()
     })
 }
@@ -82,9 +80,8 @@ impl Texture {
     /// As amounts of light.
     pub(crate) fn radiance(&self) -> Arc<Rgb32FImage> {
         self.light.clone().unwrap_or_else(|| {
-            let linear: [f32; 256] = std::array::from_fn(|byte| Color::from_bytes([byte as u8; 3]).linear()[0]);
             let image = self.image();
-            let texel = |x, y| [0, 1, 2].map(|channel| linear[usize::from(image[(x, y)][channel])]).into();
+            let texel = |x, y| srgb::decode(image[(x, y)].to_rgb().0).into();
             Arc::new(Rgb32FImage::from_fn(image.width(), image.height(), texel))
         })
     }

@@ -85,3 +85,43 @@ fn a_large_binary_file_may_end_in_a_quad_or_a_fault() {
     assert_refused(Ply, file(&[0, 2, -1], 0.0), "face 50000: the index -1 is out of range");
     assert_refused(Ply, file(&[0, 2, 3], f32::NAN), "vertex 3: a coordinate is not finite");
 }
+
+/// Binary faces of one size are read as a table, and text row by row.
+#[test]
+fn a_table_of_faces_reads_as_its_text_does() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.png"), crate::png()).unwrap();
+    for (sides, has_uvs) in [(3, false), (3, true), (4, false), (4, true)] {
+        let read = |encoding: &str| {
+            let uvs = ["", "property list uchar float texcoord\ncomment TextureFile a.png\n"][usize::from(has_uvs)];
+            let mut bytes = format!(
+                "{}element face 3\nproperty uchar red\nproperty list uchar int vertex_indices\n{uvs}\
+                 property uchar green\nproperty uchar blue\nend_header\n",
+                HEAD.replace("ascii", encoding)
+            )
+            .into_bytes();
+            let mut push = |text: &dyn std::fmt::Display, little: &[u8]| match encoding {
+                "ascii" => bytes.extend(format!("{text} ").bytes()),
+                "binary_little_endian" => bytes.extend(little),
+                _ => bytes.extend(little.iter().rev()),
+            };
+            CORNERS[..4].as_flattened().iter().for_each(|&x| push(&x, &(x as f32).to_le_bytes()));
+            for face in 0..3u8 {
+                [face, sides].iter().for_each(|&byte| push(&byte, &[byte]));
+                (0..sides).map(|at| i32::from(face + at) % 4).for_each(|index| push(&index, &index.to_le_bytes()));
+                if has_uvs {
+                    push(&(2 * sides), &[2 * sides]);
+                    (0..2 * sides).map(|at| f32::from(face * at)).for_each(|x| push(&x, &x.to_le_bytes()));
+                }
+                [7, 9].iter().for_each(|&byte| push(&byte, &[byte]));
+            }
+            crate::meshed(facetry::formats::read(Ply, &bytes, Some(&folder.path().join("a.ply"))).unwrap())
+        };
+        let text = read("ascii");
+        assert_eq!((text.summary().area, text.materials.len()), (9.0 * f64::from(sides - 2), 3));
+        assert_eq!(text.parts[0].mesh.uvs.is_empty(), !has_uvs);
+        for binary in [read("binary_little_endian"), read("binary_big_endian")] {
+            assert_eq!((&binary.parts[0].mesh, &binary.materials), (&text.parts[0].mesh, &text.materials));
+        }
+    }
+}

@@ -119,8 +119,7 @@ impl Accessor<'_> {
     pub fn triangles(&self, vertices: usize) -> Option<(Vec<[u32; 3]>, bool)> {
         let (bytes, component, count) = (self.bytes, self.component, self.count / 3);
         let is_packed = self.sparse.is_empty() && self.stride == component.size() && self.count == 3 * count;
-        let triangle =
-            move |at: usize, component: Scalar| component.triangle(&bytes[3 * at * component.size()..], false);
+        let triangle = move |at: usize, component: Scalar| component.triangle(&bytes[3 * at * component.size()..]);
         match component {
             Scalar::U32 if is_packed => Some(decode_triangles(count, vertices, move |at| triangle(at, Scalar::U32))),
             Scalar::U16 if is_packed => Some(decode_triangles(count, vertices, move |at| triangle(at, Scalar::U16))),

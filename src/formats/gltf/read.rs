@@ -19,7 +19,7 @@ use crate::formats::{Content, MAX_DEPTH, PaintedPart, ReadError, Up, text};
 use crate::geom::{Transform, Vec3};
 use crate::mesh::{Mesh, first_not_finite};
 use crate::parallel::map_many;
-use crate::scene::{Color, Geometry, Instance, Material, MaterialId, Model, Node, Part};
+use crate::scene::{Geometry, Instance, Material, MaterialId, Model, Node, Part, srgb};
 
 /// Reads a file of either kind, whatever its name says.
 pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Model, ReadError> {
@@ -151,8 +151,8 @@ impl Reader<'_> {
         let tint = color.linear();
         face.colors.resize(face.positions.len(), [u8::MAX; 3]);
         face.colors = map_many(face.colors.len(), |vertex| {
-            let own = Color::from_bytes(face.colors[vertex]).linear();
-            Color::from_linear([0, 1, 2].map(|channel| own[channel] * tint[channel])).bytes()
+            let own = srgb::decode(face.colors[vertex]);
+            srgb::encode([0, 1, 2].map(|channel| own[channel] * tint[channel]))
         });
         let plain = Material { color: None, ..material.clone() };
         *id = *self.colorless.entry(*id).or_insert_with(|| {
@@ -186,7 +186,7 @@ impl Reader<'_> {
             mesh.set_own_normals(normals.map(used, count, |normal| (turn * Vec3::from(normal)).cast().into()));
         }
         if let Some(colors) = attribute(Semantic::Colors(0), 3)? {
-            mesh.colors = colors.map(used, count, |color| Color::from_linear(color.map(|x| x as f32)).bytes());
+            mesh.colors = colors.map(used, count, |color| srgb::encode(color.map(|x| x as f32)));
         }
         let material =
             primitive.material.map(|index| item(&self.data.root.materials, index, "material")).transpose()?;

@@ -13,7 +13,7 @@ use crate::formats::{Sink, Textures, Up, WriteError};
 use crate::geom::{Bounds, Transform, Vec3};
 use crate::mesh::{Buckets, Distinct, Mesh, cache_order, gather, unit_normal, wound};
 use crate::parallel::map_many;
-use crate::scene::{Color, Material, MaterialId, Scene};
+use crate::scene::{Material, MaterialId, Scene, srgb};
 
 const UNSIGNED_SHORT: u32 = 5123;
 const UNSIGNED_INT: u32 = 5125;
@@ -102,8 +102,7 @@ fn primitive(body: &Body, material: &Material, group: Group) -> Primitive {
     let count = if mesh.normals.is_empty() { 0 } else { vertices.len() };
     let normals = map_many(count, |at| turned(&vertices[at]).unwrap_or_default());
     let uvs: Vec<[f32; 2]> = gather(&mesh.uvs, &vertices).into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
-    let colors: Vec<[f32; 3]> =
-        gather(&mesh.colors, &vertices).into_iter().map(|color| Color::from_bytes(color).linear()).collect();
+    let colors: Vec<[f32; 3]> = gather(&mesh.colors, &vertices).into_iter().map(srgb::decode).collect();
     let unit = |[x, y, z, sign]: [f32; 4]| {
         let [x, y, z] = unit_normal(Vec3::new(x.into(), y.into(), z.into()));
         [x, y, z, 1f32.copysign(sign)]

@@ -3,6 +3,7 @@
 mod header;
 mod read;
 mod source;
+mod table;
 mod write;
 
 pub use read::read;

@@ -1,100 +1,18 @@
 //! Reading PLY: vertices with normals, colours and texture coordinates; polygons and strips.
 
-use std::borrow::Cow;
-
 use super::header::{Element, Encoding, Header};
 use super::source::{Binary, Source};
+use super::table::{ALPHA, COLOR, Channel, NORMAL, NOT_FINITE, Row, TEXTURE, Table, UV, read_rows};
 use crate::formats::ReadError;
 use crate::formats::references::{References, quoted};
-use crate::formats::scalar::{Scalar, floats};
 use crate::formats::text::Cursor;
 use crate::geom::Vec3;
-use crate::mesh::{Distinct, Mesh, decode_triangles, fill_polygon, first_not_finite, gather, is_collapsed};
-use crate::parallel::{self, map_many};
+use crate::mesh::{Distinct, Mesh, fill_polygon, first_not_finite, gather, is_collapsed};
+use crate::parallel::{self, CHUNK, map_many};
 use crate::scene::{Color, Geometry, Material, Model};
 
-/// The properties that are read, each with its other names. A row of values has them in this order.
-const COLUMNS: [&[&str]; 13] = [
-    &["x"],
-    &["y"],
-    &["z"],
-    &["nx", "normal_x"],
-    &["ny", "normal_y"],
-    &["nz", "normal_z"],
-    &["s", "u", "texture_u", "texture_s"],
-    &["t", "v", "texture_v", "texture_t"],
-    &["red", "r", "diffuse_red"],
-    &["green", "g", "diffuse_green"],
-    &["blue", "b", "diffuse_blue"],
-    &["alpha", "a"],
-    &["texnumber"],
-];
-const NORMAL: usize = 3;
-const UV: usize = 6;
-const COLOR: usize = 8;
-const ALPHA: usize = 11;
-const TEXTURE: usize = 12;
-const NOT_FINITE: &str = "a coordinate is not finite";
-/// The lists that are read.
-const LISTS: [&[&str]; 2] = [&["vertex_indices", "vertex_index"], &["texcoord"]];
-
-/// One item of an element. The last column and the last list take what is not read.
-#[derive(Default)]
-struct Row {
-    columns: [f64; COLUMNS.len() + 1],
-    lists: [Vec<f64>; LISTS.len() + 1],
-}
-
-/// The rows of an element, all of one size.
-struct Table<'a> {
-    bytes: Cow<'a, [u8]>,
-    stride: usize,
-    /// For each of the columns that the element has, its place in a row.
-    columns: [Option<(usize, Scalar)>; COLUMNS.len()],
-    big_endian: bool,
-}
-
-impl<'a> Table<'a> {
-    /// Binary rows without lists stay where they lie, and others are copied.
-    fn read(element: &Element, source: &mut impl Source<'a>) -> Result<Self, ReadError> {
-        let stride = element.size_of(element.properties.len());
-        if let Some(binary) = source.binary().filter(|_| element.properties.iter().all(|it| it.count.is_none()))
-            && let Some((bytes, rest)) = binary.rest.split_at_checked(stride.saturating_mul(element.count))
-        {
-            binary.rest = rest;
-            let place = |column| element.find(column).map(|at| (element.size_of(at), element.properties[at].scalar));
-            let columns = std::array::from_fn(place);
-            return Ok(Self { bytes: bytes.into(), stride, columns, big_endian: binary.big_endian });
-        }
-        let present: Vec<usize> = (0..COLUMNS.len()).filter(|&column| element.find(column).is_some()).collect();
-        let mut bytes = Vec::with_capacity(8 * present.len() * element.count);
-        read_rows(element, source, |row| {
-            present.iter().for_each(|&column| bytes.extend(row.columns[column].to_le_bytes()));
-            // Only here is the line known.
-            if row.columns[..3].iter().all(|x| x.is_finite()) { Ok(()) } else { Err(NOT_FINITE.into()) }
-        })?;
-        let columns = std::array::from_fn(|column| Some((8 * present.binary_search(&column).ok()?, Scalar::F64)));
-        Ok(Self { bytes: bytes.into(), stride: 8 * present.len(), columns, big_endian: false })
-    }
-
-    /// A value for each row from so many columns on; none where one of them is missing.
-    fn map<const N: usize, T: Send>(&self, first: usize, map: impl Fn([f64; N]) -> T + Sync + Send) -> Vec<T> {
-        let places: Option<Vec<_>> = self.columns[first..first + N].iter().copied().collect();
-        let Some(Ok::<[_; N], _>(places)) = places.map(Vec::try_into) else { return Vec::new() };
-        let (bytes, stride, big_endian) = (&*self.bytes, self.stride, self.big_endian);
-        let (first, count) = (places[0].0, bytes.len() / stride);
-        if !big_endian && (0..N).all(|at| places[at] == (first + 4 * at, Scalar::F32)) {
-            return map_many(count, move |row| map(floats(&bytes[row * stride + first..])));
-        }
-        map_many(count, move |row| {
-            let mut values = [0.0; N];
-            for (value, (offset, scalar)) in values.iter_mut().zip(&places) {
-                *value = scalar.read(&bytes[row * stride + offset..], big_endian);
-            }
-            map(values)
-        })
-    }
-}
+/// A face's colour, and the number of its texture.
+type Look = (Option<[u8; 4]>, u32);
 
 /// What a file holds, before its polygons are cut up.
 #[derive(Default)]
@@ -109,7 +27,7 @@ struct Content {
     /// For each polygon, where its corners end.
     ends: Vec<u32>,
     /// For each polygon, its colour and the number of its texture; or none at all.
-    looks: Vec<(Option<[u8; 4]>, u32)>,
+    looks: Vec<Look>,
 }
 
 pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Model, ReadError> {
@@ -136,7 +54,7 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
     if is_plain || is_textured {
         colors.clear();
     }
-    let material = |&(color, texture): &(Option<[u8; 4]>, u32)| {
+    let material = |&(color, texture): &Look| {
         let color =
             if distinct.len() > 1 { color.or(plain) } else { plain.or(color) }.filter(|_| is_plain && !is_textured);
         // An alpha of 0 is that of a program that does not use it.
@@ -167,8 +85,7 @@ impl Content {
             }
             match element.name.as_str() {
                 "vertex" => content.read_vertices(element, &mut source)?,
-                "face"
-                    if source.binary().and_then(|binary| content.read_triangles(element, count, binary)).is_some() => {}
+                "face" if source.binary().and_then(|binary| content.read_table(element, count, binary)).is_some() => {}
                 "face" | "tristrips" => content.read_polygons(element, count, &mut source)?,
                 _ => read_rows(element, &mut source, |_| Ok(()))?,
             }
@@ -190,42 +107,40 @@ impl Content {
         }
         mesh.set_own_normals(table.map(NORMAL, |[x, y, z]| [x as f32, y as f32, z as f32]));
         mesh.uvs = table.map(UV, |values: [f64; 2]| uv(&values));
-        let [red, green, blue, alpha] = [COLOR, COLOR + 1, COLOR + 2, ALPHA].map(|column| element.channel(column));
-        mesh.colors = table.map(COLOR, |[r, g, b]| [red(r), green(g), blue(b)]);
+        let [red, green, blue, alpha] = element.channels();
+        mesh.colors = table.map(COLOR, |[r, g, b]| [red.byte(r), green.byte(g), blue.byte(b)]);
         if !mesh.colors.is_empty() {
-            self.alpha = table.map(ALPHA, |[a]| alpha(a)).into_iter().max().unwrap_or(u8::MAX);
+            self.alpha = table.map(ALPHA, |[a]| alpha.byte(a)).into_iter().max().unwrap_or(u8::MAX);
         }
         Ok(())
     }
 
-    /// Reads faces on all threads if they are plain triangles and nothing is wrong with them, as is usual.
-    fn read_triangles(&mut self, element: &Element, vertices: usize, binary: &mut Binary) -> Option<()> {
-        let [list] = &element.properties[..] else { return None };
-        let count =
-            list.count.filter(|_| LISTS[0].contains(&list.name.as_str()) && self.vertices.triangles.is_empty())?;
-        let (stride, big_endian, scalar) = (count.size() + 3 * list.scalar.size(), binary.big_endian, list.scalar);
-        let (bytes, rest) = binary.rest.split_at_checked(stride.saturating_mul(element.count))?;
-        let triangle = move |row: &[u8], count: Scalar, scalar: Scalar, big_endian| match count.integer(row, big_endian)
-        {
-            3 => scalar.triangle(&row[count.size()..], big_endian),
-            _ => [u32::MAX; 3],
-        };
+    /// Reads faces on all threads if they have one number of corners and nothing is wrong with them, as is usual.
+    fn read_table(&mut self, element: &Element, vertices: usize, binary: &mut Binary) -> Option<()> {
+        let mut after = *binary;
+        let table = Table::in_place(element, &mut after)?;
+        let (indices, sides) = table.lists[0].filter(|_| self.vertices.triangles.is_empty() && self.ends.is_empty())?;
+        let uvs = table.lists[1].filter(|&(_, length)| length == 2 * sides);
         let bound = vertices.min(i32::MAX as usize);
-        // Nearly all files have this layout, for which the loop has no choices to make.
-        let (triangles, is_tight) = if let (Scalar::U8, Scalar::I32 | Scalar::U32, false) = (count, scalar, big_endian)
-        {
-            let rows = bytes.as_chunks::<13>().0;
-            decode_triangles(rows.len(), bound, move |row| triangle(&rows[row], Scalar::U8, Scalar::U32, false))
+        let are_in_range = |corners: &[u32]| parallel::position(corners, |&vertex| vertex >= bound as u32).is_none();
+        if sides == 3 && uvs.is_none() {
+            let (triangles, is_tight) = table.triangles(indices, bound);
+            (is_tight || are_in_range(triangles.as_flattened())).then_some(())?;
+            (self.vertices.triangles, self.is_tight) = (triangles, is_tight);
         } else {
-            decode_triangles(element.count, bound, move |row| {
-                triangle(&bytes[row * stride..], count, scalar, big_endian)
-            })
-        };
-        (is_tight || parallel::position(triangles.as_flattened(), |&vertex| vertex >= bound as u32).is_none()).then(
-            || {
-                (self.vertices.triangles, self.is_tight, binary.rest) = (triangles, is_tight, rest);
-            },
-        )
+            let corners = map_many(sides * element.count, |at| table.index(at / sides, indices, at % sides));
+            self.corners = Some(corners).filter(|corners| are_in_range(corners))?;
+            self.ends = map_many(element.count, |row| ((row + 1) * sides) as u32);
+            if let Some((place, _)) = uvs {
+                let pair = |at: usize| [0, 1].map(|axis| table.value(at / sides, place, 2 * (at % sides) + axis));
+                self.corner_uvs = map_many(self.corners.len(), |at| uv(&pair(at)));
+            }
+        }
+        if let Some(looks) = Looks::of(element) {
+            self.looks = map_many(element.count, |row| looks.get(|column| table.column(row, column)));
+        }
+        *binary = after;
+        Some(())
     }
 
     fn read_polygons<'a>(
@@ -234,10 +149,7 @@ impl Content {
         vertices: usize,
         source: &mut impl Source<'a>,
     ) -> Result<(), ReadError> {
-        let channels = [COLOR, COLOR + 1, COLOR + 2, ALPHA].map(|column| element.channel(column));
-        let has_color = (COLOR..ALPHA).all(|column| element.find(column).is_some());
-        let color = |columns: &[f64]| has_color.then(|| [0, 1, 2, 3].map(|at| channels[at](columns[COLOR + at])));
-        let has_looks = element.find(COLOR).or(element.find(TEXTURE)).is_some();
+        let looks = Looks::of(element);
         let is_strips = element.name == "tristrips";
         let vertex = |index: f64| match index as u32 {
             vertex if f64::from(vertex) == index && (vertex as usize) < vertices => Ok(vertex),
@@ -264,7 +176,7 @@ impl Content {
             }
             indices.iter().try_for_each(|&index| vertex(index).map(|vertex| self.corners.push(vertex)))?;
             self.ends.push(self.corners.len() as u32);
-            self.looks.extend(has_looks.then(|| (color(columns), columns[TEXTURE] as u32)));
+            self.looks.extend(looks.as_ref().map(|looks| looks.get(|column| columns[column])));
             Ok(())
         })
     }
@@ -278,15 +190,26 @@ impl Content {
             mesh.gather_vertices(&gather(&corners, &split.firsts));
             (mesh.uvs, corners) = (gather(&corner_uvs, &split.firsts), split.ids);
         }
-        mesh.faces = vec![0; mesh.triangles.len()];
-        mesh.triangles.reserve(ends.len());
-        let mut start = 0;
-        for (polygon, end) in ends.into_iter().enumerate() {
-            let own = &corners[std::mem::replace(&mut start, end as usize)..end as usize];
-            let position = |corner: usize| mesh.positions[own[corner] as usize];
-            fill_polygon(own.len(), position, |triangle| mesh.triangles.push(triangle.map(|corner| own[corner])));
-            mesh.faces.resize(mesh.triangles.len(), faces.get(polygon).copied().unwrap_or(0));
-        }
+        let (direct, faces) = faces.split_at(mesh.triangles.len().min(faces.len()));
+        mesh.faces = if direct.len() == mesh.triangles.len() { direct.to_vec() } else { vec![0; mesh.triangles.len()] };
+        let more = corners.len().saturating_sub(2 * ends.len());
+        mesh.triangles.reserve(more);
+        mesh.faces.reserve(more);
+        let fill = |chunk: usize| {
+            let (mut triangles, mut own_faces) = (Vec::new(), Vec::new());
+            for polygon in chunk * CHUNK..ends.len().min((chunk + 1) * CHUNK) {
+                let own =
+                    &corners[polygon.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[polygon] as usize];
+                let position = |corner: usize| mesh.positions[own[corner] as usize];
+                fill_polygon(own.len(), position, |[a, b, c]| triangles.push([own[a], own[b], own[c]]));
+                own_faces.resize(triangles.len(), faces.get(polygon).copied().unwrap_or(0));
+            }
+            (triangles, own_faces)
+        };
+        parallel::join_in_order(ends.len().div_ceil(CHUNK), fill, |(triangles, faces)| {
+            mesh.triangles.extend(triangles);
+            mesh.faces.extend(faces);
+        });
         if !is_tight {
             mesh.drop_unused_vertices();
         }
@@ -294,59 +217,32 @@ impl Content {
     }
 }
 
+/// How the columns of an element give the look of each face.
+struct Looks {
+    channels: Option<[Channel; 4]>,
+}
+
+impl Looks {
+    /// `None` where it says nothing of that.
+    fn of(element: &Element) -> Option<Self> {
+        let has_color = (COLOR..ALPHA).all(|column| element.find(column).is_some());
+        element.find(COLOR).or(element.find(TEXTURE)).map(|_| Self { channels: has_color.then(|| element.channels()) })
+    }
+
+    #[inline(always)]
+    fn get(&self, column: impl Fn(usize) -> f64) -> Look {
+        let color = |[red, green, blue, alpha]: [Channel; 4]| {
+            [
+                red.byte(column(COLOR)),
+                green.byte(column(COLOR + 1)),
+                blue.byte(column(COLOR + 2)),
+                alpha.byte(column(ALPHA)),
+            ]
+        };
+        (self.channels.map(color), column(TEXTURE) as u32)
+    }
+}
+
 fn uv(values: &[f64]) -> [f32; 2] {
     [values[0] as f32, values[1] as f32].map(|x| if x.is_finite() { x } else { 0.0 })
-}
-
-impl Element {
-    /// The number of the property that is a column.
-    fn find(&self, column: usize) -> Option<usize> {
-        self.properties.iter().position(|it| it.count.is_none() && COLUMNS[column].contains(&it.name.as_str()))
-    }
-
-    /// The bytes that so many of its first properties take.
-    fn size_of(&self, properties: usize) -> usize {
-        self.properties[..properties].iter().map(|property| property.scalar.size()).sum()
-    }
-
-    /// Turns a column's values into bytes of colour. A missing column is at its fullest.
-    fn channel(&self, column: usize) -> impl Fn(f64) -> u8 + use<> {
-        let scale = self.find(column).map(|at| match self.properties[at].scalar {
-            Scalar::F32 | Scalar::F64 => 255.0,
-            Scalar::U16 => 1.0 / 257.0,
-            _ => 1.0,
-        });
-        move |value| scale.map_or(u8::MAX, |scale| (value * scale + 0.5) as u8)
-    }
-}
-
-#[inline]
-fn read_rows<'a>(
-    element: &Element,
-    source: &mut impl Source<'a>,
-    mut take: impl FnMut(&Row) -> Result<(), String>,
-) -> Result<(), ReadError> {
-    let slot =
-        |names: &[&[&str]], name: &str| names.iter().position(|names| names.contains(&name)).unwrap_or(names.len());
-    let layout =
-        element.properties.iter().map(|it| (it, slot(if it.count.is_some() { &LISTS } else { &COLUMNS }, &it.name)));
-    let (layout, mut row): (Vec<_>, _) = (layout.collect(), Row::default());
-    for item in 0..element.count {
-        for &(property, slot) in &layout {
-            let Some(count) = property.count else {
-                row.columns[slot] = source.number(property.scalar)?;
-                continue;
-            };
-            let count = source.number(count)?;
-            if !(0.0..=source.bytes_left() as f64).contains(&count) {
-                return Err(source.error(format!("the file is too short for a list of {count}")));
-            }
-            row.lists[slot].clear();
-            for _ in 0..count as usize {
-                row.lists[slot].push(source.number(property.scalar)?);
-            }
-        }
-        take(&row).map_err(|cause| source.error(format!("{} {item}: {cause}", element.name)))?;
-    }
-    Ok(())
 }

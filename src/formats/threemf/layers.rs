@@ -1,9 +1,9 @@
 //! Layers of colours and images, blended as chapter 5 of the 3MF materials extension says.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::formats::references::References;
-use crate::scene::{Color, Texture};
+use crate::scene::{Texture, srgb};
 
 /// One layer of a surface.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,17 +17,15 @@ pub struct Layer {
 
 /// The colour of layers from the bottom up, each given with whether it multiplies. The lowest is opaque.
 pub fn blend(layers: impl IntoIterator<Item = ([u8; 4], bool)>) -> [u8; 3] {
-    static LINEAR: LazyLock<[f32; 256]> =
-        LazyLock::new(|| std::array::from_fn(|byte| Color::from_bytes([byte as u8; 3]).linear()[0]));
     let mut layers = layers.into_iter();
     let lowest = layers.next().map_or([u8::MAX; 3], |([red, green, blue, _], _)| [red, green, blue]);
     layers.fold(lowest, |below, ([red, green, blue, alpha], multiplies)| match alpha {
         0 if !multiplies => below,
         u8::MAX if !multiplies => [red, green, blue],
         _ => {
-            let [below, own] = [below, [red, green, blue]].map(|color| color.map(|byte| LINEAR[usize::from(byte)]));
+            let [below, own] = [below, [red, green, blue]].map(srgb::decode);
             let mix = |at: usize| below[at] + (own[at] - below[at]) * f32::from(alpha) / 255.0;
-            Color::from_linear([0, 1, 2].map(|at| if multiplies { below[at] * own[at] } else { mix(at) })).bytes()
+            srgb::encode([0, 1, 2].map(|at| if multiplies { below[at] * own[at] } else { mix(at) }))
         }
     })
 }

@@ -16,7 +16,7 @@ use crate::render::rays::{Float3, Side};
 use crate::render::stage::{Body, Stage};
 use crate::render::trace::surface::Surface;
 use crate::render::{RenderError, Renderer};
-use crate::scene::{Camera, Color, Instance, Light, Material, MeshedPart, Projection, Scene, View};
+use crate::scene::{Camera, Instance, Light, Material, MeshedPart, Projection, Scene, View, srgb};
 
 /// The options of `render` that say how light is baked into a mesh.
 #[derive(Clone, Debug, Default, Args)]
@@ -128,7 +128,7 @@ fn lit_mesh(stage: &Stage, solution: &Solution, body: &Body, patches: &[Patch]) 
                 surface.color().component_mul(&light(corner, leads[face as usize] > 0.0)) + surface.emission();
             let shown =
                 dispatch!(stage.renderer.level, simd => stage.tone.map(Triple::splat(simd, leaving.into())).first());
-            mesh.colors.push(Color::from_linear(shown.map(|channel| channel.clamp(0.0, 1.0))).bytes());
+            mesh.colors.push(srgb::encode(shown));
             mesh.positions.push(solution.patches.positions[corner as usize]);
             if !source.normals.is_empty() {
                 let normals = source.triangles[patch.triangle as usize].map(|vertex| source.normals[vertex as usize]);

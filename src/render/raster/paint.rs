@@ -17,7 +17,7 @@ use crate::render::lighting::narrow;
 use crate::render::mipmap::Mipmap;
 use crate::render::options::Shading;
 use crate::render::shader::{Fragments, Shader, gather};
-use crate::scene::Color;
+use crate::scene::srgb;
 
 /// The change per column and per row, and the value at a paint's origin.
 #[derive(Clone, Copy, Default)]
@@ -145,7 +145,7 @@ impl Paint {
             if !mesh.uvs.is_empty() {
                 detail.uv = [0, 1].map(|axis| plane(vertices.map(|vertex| mesh.uvs[vertex][axis].into())));
             }
-            let color = |vertex: usize| Vec3::from(Color::from_bytes(mesh.colors[vertex]).linear().map(f64::from));
+            let color = |vertex: usize| Vec3::from(srgb::decode(mesh.colors[vertex]).map(f64::from));
             detail.color = stage.shows_colors(mesh).then(|| planes(vertices.map(color)));
             detail.gaps = stage
                 .deviation

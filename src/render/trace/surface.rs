@@ -11,7 +11,7 @@ use crate::render::options::{Inspection, Shading};
 use crate::render::raster::MAX_LAYERS;
 use crate::render::rays::{Caster, Float3, Hit, Ray, Side, World, largest, unit};
 use crate::render::stage::{INSIDE, Look, Stage};
-use crate::scene::Color;
+use crate::scene::srgb;
 
 pub const WHITE: Float3 = Float3::new(1.0, 1.0, 1.0);
 /// A bound on the relative rounding of a point that is blended from corners and then moved.
@@ -24,8 +24,6 @@ pub struct Scenery {
     pub world: World,
     /// For each body, what turns its normals, and whether that keeps their length.
     turnings: Vec<(Matrix3<f32>, bool)>,
-    /// The amount of light for each byte of a vertex's colour.
-    linear: [f32; 256],
 }
 
 impl Scenery {
@@ -41,7 +39,6 @@ impl Scenery {
         Self {
             world: World::new(&bodies, bounds, focus, renderer.level),
             turnings: bodies.iter().map(|body| turning(&body.2)).collect(),
-            linear: std::array::from_fn(|byte| Color::from_bytes([byte as u8; 3]).linear()[0]),
         }
     }
 }
@@ -161,8 +158,7 @@ impl<'a> Surface<'a> {
         let vertices = mesh.triangles[triangle].map(|vertex| vertex as usize);
         let blend = |[a, b, c]: [Float3; 3]| a * shares[0] + b * shares[1] + c * shares[2];
         if stage.shows_colors(mesh) {
-            let linear = |byte: u8| stage.scenery().linear[usize::from(byte)];
-            self.tint = blend(vertices.map(|vertex| mesh.colors[vertex].map(linear).into()));
+            self.tint = blend(vertices.map(|vertex| srgb::decode(mesh.colors[vertex]).into()));
         }
         if let Some(deviation) = &stage.deviation {
             let (gaps, [a, b, c]) = (deviation.shares(body, triangle), shares);

@@ -52,9 +52,9 @@ impl Scalar {
     /// The three indices, least significant byte first, that `bytes` start with.
     #[inline(always)]
     pub fn triangle(self, bytes: &[u8]) -> [u32; 3] {
-        let bytes = &bytes[..3 * self.size()];
-        let index = |corner: usize| self.integer(&bytes[corner * self.size()..], false) as u32;
-        [index(0), index(1), index(2)]
+        let (first, rest) = bytes[..3 * self.size()].split_at(self.size());
+        let (second, third) = rest.split_at(self.size());
+        [self.integer(first, false) as u32, self.integer(second, false) as u32, self.integer(third, false) as u32]
     }
 }
 

@@ -26,18 +26,30 @@ pub struct Distinct {
 impl Distinct {
     /// Numbers the items `0..count` by their keys.
     pub fn by<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K + Sync) -> Self {
-        let (mut ids, mut firsts) = (Vec::new(), Vec::with_capacity(count));
-        if count <= CACHED {
-            let mut table = Table::new(count, count);
-            ids.reserve(count);
-            for item in 0..count {
-                let own = key(item);
-                let first = table.first(item, hash(&own), |other| key(other) == own);
-                ids.push(if first == item { firsts.len() as u32 } else { ids[first] });
-                firsts.extend((first == item).then_some(item as u32));
+        Self::few(count, &key).unwrap_or_else(|| Self::many(count, &key))
+    }
+
+    /// On one thread, with one table that stays in the cache. `None` where many items prove to have many values.
+    fn few<K: Hash + Eq>(count: usize, key: &impl Fn(usize) -> K) -> Option<Self> {
+        let most = if count <= CACHED { count } else { CACHED / 16 };
+        let mut table = Table::new(most, count);
+        let (mut ids, mut firsts) = (Vec::with_capacity(most), Vec::with_capacity(most));
+        for item in 0..count {
+            let own = key(item);
+            let first = table.first(item, hash(&own), |other| key(other) == own);
+            if first != item {
+                ids.push(ids[first]);
+            } else if firsts.len() < most {
+                ids.push(firsts.len() as u32);
+                firsts.push(item as u32);
+            } else {
+                return None;
             }
-            return Self { ids, firsts };
         }
+        Some(Self { ids, firsts })
+    }
+
+    fn many<K: Hash + Eq>(count: usize, key: &(impl Fn(usize) -> K + Sync)) -> Self {
         let hashes = parallel::map_many(count, |item| hash(&key(item)));
         let suspects = suspects(&hashes);
         let mut earliest = first_with_hash(&suspects, &hashes);
@@ -52,7 +64,7 @@ impl Distinct {
         }
         let repeats = suspects.into_iter().zip(earliest);
         // Between two repeats, all items are new.
-        let (mut ids, mut start) = (hashes, 0);
+        let (mut ids, mut firsts, mut start) = (hashes, Vec::with_capacity(count), 0);
         for (item, first) in repeats.filter(|(item, first)| item != first).chain([(count as u32, 0)]) {
             ids[start as usize..item as usize].iter_mut().zip(firsts.len() as u32..).for_each(|(id, new)| *id = new);
             firsts.extend(start..item);
@@ -199,9 +211,13 @@ pub fn float_key(values: &[f32]) -> u64 {
 #[test]
 fn few_and_many_items_are_numbered_in_order_of_first_appearance() {
     let counts = [0, 1, 1000, CACHED, 3 * CACHED + 7];
-    // Most items repeat, a few do, or none does.
-    for (count, step) in counts.into_iter().flat_map(|count| [1, 97, usize::MAX].map(|step| (count, step))) {
-        let key = |item: usize| if (item + 1).is_multiple_of(step) { item * item % (count / 2 + 3) } else { item };
+    // There are only a few values, or most items repeat, or a few do, or none does.
+    for (count, step) in counts.into_iter().flat_map(|count| [0, 1, 97, usize::MAX].map(|step| (count, step))) {
+        let key = |item: usize| match step {
+            0 => item * item % 1009,
+            _ if (item + 1).is_multiple_of(step) => item * item % (count / 2 + 3),
+            _ => item,
+        };
         let (found, mut numbers) = (Distinct::by(count, key), std::collections::BTreeMap::new());
         for item in 0..count {
             let next = (numbers.len() as u32, item as u32);

@@ -26,8 +26,9 @@ struct Content {
     corner_uvs: Vec<[f32; 2]>,
     /// For each polygon, where its corners end.
     ends: Vec<u32>,
-    /// For each polygon, its colour and the number of its texture; or none at all.
     looks: Vec<Look>,
+    /// For each polygon, the number of its look; or none at all.
+    look_numbers: Vec<u32>,
 }
 
 pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Model, ReadError> {
@@ -44,7 +45,7 @@ pub fn read(bytes: &[u8], name: &str, mut references: References) -> Result<Mode
         }
     }?;
     let textures: Vec<_> = header.textures.iter().map(|name| references.texture(name, None)).collect();
-    let looks = Distinct::by(content.looks.len(), |polygon| content.looks[polygon]);
+    let looks = Distinct::by(content.looks.len(), |number| content.looks[number]);
     let distinct = if content.looks.is_empty() { vec![(None, 0)] } else { gather(&content.looks, &looks.firsts) };
     // MeshLab writes colours of vertices and faces whether or not they are meant, and shows one kind at a time.
     let colors = &mut content.vertices.colors;
@@ -137,7 +138,9 @@ impl Content {
             }
         }
         if let Some(looks) = Looks::of(element) {
-            self.looks = map_many(element.count, |row| looks.get(|column| table.column(row, column)));
+            let Distinct { ids, firsts } = table.distinct(COLOR..=TEXTURE);
+            self.looks = map_many(firsts.len(), |at| looks.get(|column| table.column(firsts[at] as usize, column)));
+            self.look_numbers = ids;
         }
         *binary = after;
         Some(())
@@ -176,13 +179,17 @@ impl Content {
             }
             indices.iter().try_for_each(|&index| vertex(index).map(|vertex| self.corners.push(vertex)))?;
             self.ends.push(self.corners.len() as u32);
-            self.looks.extend(looks.as_ref().map(|looks| looks.get(|column| columns[column])));
+            if let Some(looks) = &looks {
+                self.look_numbers.push(self.looks.len() as u32);
+                self.looks.push(looks.get(|column| columns[column]));
+            }
             Ok(())
         })
     }
 
-    /// `faces` has the face of each polygon, or is empty.
+    /// `faces` has the face of each look.
     fn into_mesh(self, faces: &[u32]) -> Mesh {
+        let faces = gather(faces, &self.look_numbers);
         let Self { vertices: mut mesh, mut corners, mut corner_uvs, ends, is_tight, .. } = self;
         if !corner_uvs.is_empty() && mesh.triangles.is_empty() {
             corner_uvs.resize(corners.len(), [0.0; 2]);

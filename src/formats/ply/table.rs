@@ -8,7 +8,7 @@ use super::header::{Element, Property};
 use super::source::{Binary, Source};
 use crate::formats::ReadError;
 use crate::formats::scalar::{Scalar, floats};
-use crate::mesh::decode_triangles;
+use crate::mesh::{Distinct, decode_triangles};
 use crate::parallel::{self, map_many};
 
 /// The properties that are read, each with its other names. A row of values has them in this order.
@@ -105,9 +105,17 @@ impl<'a> Table<'a> {
     }
 
     /// A row's value in a column; 0 where there is no such column.
-    #[inline(always)]
     pub fn column(&self, row: usize, column: usize) -> f64 {
         self.columns[column].map_or(0.0, |place| self.value(row, place, 0))
+    }
+
+    /// Numbers the rows by their bytes, from the first of some columns to the last.
+    pub fn distinct(&self, columns: std::ops::RangeInclusive<usize>) -> Distinct {
+        let places = self.columns[columns].iter().flatten();
+        let start = places.clone().map(|&(offset, _)| offset).min().unwrap_or(0);
+        let end = places.map(|&(offset, scalar)| offset + scalar.size()).max().unwrap_or(0);
+        let (bytes, stride) = (&*self.bytes, self.stride);
+        Distinct::by(bytes.len() / stride, move |row| &bytes[row * stride..][start..end])
     }
 
     /// The value that is so many after a place in a row.

@@ -16,12 +16,14 @@ pub(super) fn connect(brep: &mut Brep) {
             if round_pairs(coedges).all(|(a, b)| brep.ends(*a)[1] == brep.ends(*b)[0]) {
                 continue;
             }
-            let ordered = in_order(brep, coedges);
+            // The vertices alone may all be at one place, as on a whole torus.
+            let extent = coedges.iter().flat_map(|coedge| [0.0, 0.3, 0.6].map(|at| brep[coedge.edge].span.point(at)));
+            let size = Bounds::of(extent).diagonal();
+            let ordered = in_order(brep, coedges, size);
             turned.extend(turned_edges(coedges, &ordered));
 
-            let extent = ordered.iter().flat_map(|coedge| [0.0, 0.3, 0.6].map(|at| brep[coedge.edge].span.point(at)));
             // A wider gap is a missing edge, which the mesh bridges in a straight line.
-            let widest_joint = 0.01 * Bounds::of(extent).diagonal();
+            let widest_joint = 0.01 * size;
             for (a, b) in round_pairs(&ordered) {
                 let joint = [brep.ends(*a)[1], brep.ends(*b)[0]];
                 if (brep[joint[0]] - brep[joint[1]]).norm() <= widest_joint {
@@ -44,8 +46,7 @@ pub(super) fn connect(brep: &mut Brep) {
 }
 
 /// The coedges chained from the first on, each followed by the one that starts nearest to its end.
-fn in_order(brep: &Brep, coedges: &[Coedge]) -> Vec<Coedge> {
-    let size = Bounds::of(coedges.iter().flat_map(|coedge| brep.ends(*coedge).map(|end| brep[end]))).diagonal();
+fn in_order(brep: &Brep, coedges: &[Coedge], size: f64) -> Vec<Coedge> {
     let mut ordered = coedges.to_vec();
     for place in 1..ordered.len() {
         let end = brep[brep.ends(ordered[place - 1])[1]];

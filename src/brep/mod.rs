@@ -215,8 +215,8 @@ impl Brep {
         sides.into_iter().flatten().collect()
     }
 
-    /// Makes the body ready to mesh: every face has loops, each loop is connected, faces that meet share their edge, and each surface is in its
-    /// simplest form.
+    /// Makes the body ready to mesh: every face has loops, each loop is connected, faces that meet share their edge,
+    /// and each surface is in its simplest form.
     pub fn finish(mut self) -> Self {
         for index in 0..self.faces.len() {
             let face = &self.faces[index];

@@ -1,6 +1,6 @@
 //! Recognising planes, cylinders, cones and tori among surfaces that are given another way.
 
-use super::{Curve, Frame, Surface, Vec3, unit_or_zero};
+use super::{Curve, Frame, Surface, Vec2, Vec3, unit_or_zero};
 
 /// Directions this near to a right angle are at one but for a file's rounding.
 const SQUARE: f64 = 1e-9;
@@ -38,9 +38,21 @@ impl Surface {
             _ => return None,
         };
         let simple = simple.simplified(points).map_or(simple, |(sheet, _)| sheet);
-        let agreement = |&p: &Vec3| self.normal(self.project(p)).dot(&simple.normal(simple.project(p)));
-        let flipped = points.iter().map(agreement).sum::<f64>() < 0.0;
+        // A whole circle sweeps a sphere twice, with opposite normals. A face mostly starts from its own half.
+        let mut places: Vec<(Vec3, Vec2)> = points.iter().filter_map(|&p| Some((p, self.on_profile(p)?))).collect();
+        if places.is_empty() {
+            places = points.iter().map(|&p| (p, self.project(p))).collect();
+        }
+        let agreement = |(p, uv): (Vec3, Vec2)| self.normal(uv).dot(&simple.normal(simple.project(p)));
+        let flipped = places.into_iter().map(agreement).sum::<f64>() < 0.0;
         Some((simple, flipped))
+    }
+
+    /// The parameters of a point on the curve that a surface of revolution is swept from.
+    fn on_profile(&self, point: Vec3) -> Option<Vec2> {
+        let Self::Revolution { curve, frame } = self else { return None };
+        let along = curve.project(point);
+        ((curve.point(along) - point).norm() < 1e-3 * frame.radius_and_height(point).0).then_some(Vec2::new(0.0, along))
     }
 }
 

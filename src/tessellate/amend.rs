@@ -109,5 +109,5 @@ fn an_amended_solid_is_closed_and_keeps_its_inner_points() {
         meshes.push(after);
     }
     let tallies: Vec<Tally> = meshes.iter().map(|mesh| Tally::of(mesh, &brep)).collect();
-    assert!(outsides(&brep, &meshes, &tallies).1);
+    assert!(outsides(&brep, &meshes, &tallies, 0.012).1);
 }

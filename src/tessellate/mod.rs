@@ -12,6 +12,7 @@ mod chart;
 mod edges;
 mod face;
 mod gauge;
+mod nesting;
 mod orient;
 mod outline;
 mod patch;
@@ -93,7 +94,7 @@ pub fn tessellate(brep: &Brep, settings: &Settings, face_done: &(dyn Fn() + Sync
         return Err(TooFine);
     }
 
-    let (reversed, closed) = orient::outsides(brep, &meshes, &tallies);
+    let (reversed, closed) = orient::outsides(brep, &meshes, &tallies, settings.tolerance);
     if !closed
         && failures.is_empty()
         && brep.is_closed()

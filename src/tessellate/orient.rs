@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::face::FaceMesh;
+use super::nesting;
 use crate::brep::Brep;
 use crate::geom::{Vec3, position_key};
 
@@ -49,17 +50,24 @@ impl Tally {
 }
 
 /// For each face, whether its outside is opposite to its surface's normal; and whether the mesh is then closed.
-pub(super) fn outsides(brep: &Brep, meshes: &[FaceMesh], tallies: &[Tally]) -> (Vec<bool>, bool) {
+pub(super) fn outsides(brep: &Brep, meshes: &[FaceMesh], tallies: &[Tally], tolerance: f64) -> (Vec<bool>, bool) {
     let mut reversed: Vec<bool> = brep.faces.iter().map(|face| face.reversed).collect();
+    let mut sums = Vec::new();
     for shell in &brep.shells {
         let (meshes, tallies, reversed) =
             (&meshes[shell.faces.clone()], &tallies[shell.faces.clone()], &mut reversed[shell.faces.clone()]);
         if meshes.len() > 1 && Tally::sum(tallies, reversed).border != 0 {
             agree(meshes, reversed);
         }
-        let sum = Tally::sum(tallies, reversed);
-        if sum.border == 0 && (sum.volume < 0.0) != shell.void {
-            reversed.iter_mut().for_each(|reversed| *reversed ^= true);
+        sums.push(Tally::sum(tallies, reversed));
+    }
+    let mut voids: Vec<bool> = brep.shells.iter().map(|shell| shell.void).collect();
+    if voids.contains(&true) && sums.iter().all(|sum| sum.border == 0) {
+        voids = nesting::voids(brep, meshes, tolerance);
+    }
+    for ((shell, sum), void) in brep.shells.iter().zip(sums).zip(voids) {
+        if sum.border == 0 && (sum.volume < 0.0) != void {
+            reversed[shell.faces.clone()].iter_mut().for_each(|reversed| *reversed ^= true);
         }
     }
     let closed = Tally::sum(tallies, &reversed).border == 0;

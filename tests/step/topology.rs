@@ -7,7 +7,7 @@ use facetry::scene::{MeshOptions, Needs};
 
 use crate::check::{assert_near, assert_sheet, assert_solid, mesh, read};
 use crate::solids::{box_faces, cone, cut_ball, drilled_disc, elbow};
-use crate::writer::{File, Id, flag, level, v};
+use crate::writer::{File, Id, flag, level, list, v};
 
 #[track_caller]
 fn check(volume: f64, write: impl Fn(&mut File) -> Id) {
@@ -23,6 +23,18 @@ fn check(volume: f64, write: impl Fn(&mut File) -> Id) {
 fn vertex_loops() {
     check(4.0 / 3.0 * PI, |file| cut_ball(file, 1.0, Frame::WORLD, &[]));
     check(PI / 3.0, |file| cone(file, 1.0, 1.0, FRAC_PI_4));
+    // Rounding differs with the frame, and must not decide how the seams are joined.
+    for (axis, major) in
+        [Vec3::z(), -Vec3::z(), v(1.0, 2.0, 3.0)].into_iter().flat_map(|axis| [(axis, 3.0), (axis, 10.0)])
+    {
+        check(2.0 * PI * PI * major * 4.0, |file| {
+            let frame = Frame::new(Vec3::zeros(), axis, Vec3::x());
+            let (torus, bound) =
+                (file.placed("TOROIDAL_SURFACE", frame, &[major, 2.0]), file.vertex_bound(frame.x * (major + 2.0)));
+            let face = file.face_within(torus, true, &[bound]);
+            file.solid(&[face])
+        });
+    }
 }
 
 #[test]
@@ -141,6 +153,50 @@ fn void_whichever_way_it_is_flagged() {
             let void = file.add(format!("ORIENTED_CLOSED_SHELL('',*,{},{})", shells[1], flag(orientation)));
             file.add(format!("BREP_WITH_VOIDS('',{},({void}))", shells[0]))
         });
+    }
+}
+
+#[test]
+fn a_void_is_one_only_within_material() {
+    let volume = |cubes: &[([f64; 3], f64)], tolerance| {
+        let mut file = File::new();
+        let mut shells = Vec::new();
+        for &(corner, side) in cubes {
+            let faces = box_faces(&mut file, corner.into(), Vec3::from(corner).add_scalar(side));
+            shells.push(file.shell(&faces));
+        }
+        let solid = file.add(format!("BREP_WITH_VOIDS('',{},{})", shells[0], list(&shells[1..])));
+        (mesh(&file.finish(solid), tolerance).summary().volume.unwrap() * 1e3).round() / 1e3
+    };
+    let first = ([0.0; 3], 3.0);
+    // Apart, on top of it, under it, and under it with a void of its own.
+    assert_eq!(volume(&[first, ([5.0, 0.0, 0.0], 2.0)], 0.01), 27.0 + 8.0);
+    assert_eq!(volume(&[first, ([0.5, 0.5, 3.0], 2.0), ([0.5, 0.5, -2.0], 2.0)], 0.01), 27.0 + 8.0 + 8.0);
+    assert_eq!(volume(&[first, ([0.5, 0.5, -3.0], 2.0), ([1.0, 1.0, -2.5], 1.0)], 0.01), 27.0 + 8.0 - 1.0);
+    // The outer one comes last, or a wall is thinner than the tolerance.
+    assert_eq!(volume(&[([1.0; 3], 1.0), first], 0.01), 27.0 - 1.0);
+    assert_eq!(volume(&[first, ([0.1; 3], 2.8)], 0.5), 5.048);
+}
+
+#[test]
+fn a_face_on_a_sphere_swept_by_a_whole_circle_starts_from_its_own_half() {
+    for (profile_side, same_sense) in [(1.0, true), (1.0, false), (-1.0, true), (-1.0, false)] {
+        let mut file = File::new();
+        // Where the circle rises through (1, 0, 0), the surface that this half sweeps faces outwards.
+        let normal = if same_sense { -Vec3::y() } else { Vec3::y() };
+        let profile = file.placed("CIRCLE", Frame::new(Vec3::zeros(), normal, Vec3::x() * profile_side), &[1.0]);
+        let (origin, up) = (file.point(Vec3::zeros()), file.direction(Vec3::z()));
+        let axis = file.add(format!("AXIS1_PLACEMENT('',{origin},{up})"));
+        let surface = file.add(format!("SURFACE_OF_REVOLUTION('',{profile},{axis})"));
+        let corners = [Vec3::x(), Vec3::y(), Vec3::z()];
+        let vertices = corners.map(|corner| file.vertex(corner));
+        let uses = [0, 1, 2].map(|at| {
+            let circle = file.placed("CIRCLE", Frame::new(Vec3::zeros(), corners[(at + 2) % 3], corners[at]), &[1.0]);
+            (file.edge(vertices[at], vertices[(at + 1) % 3], circle, true), true)
+        });
+        let face = file.face(surface, same_sense, &[&uses]);
+        let sheet = file.sheet(&[face]);
+        assert_sheet(&mesh(&file.finish(sheet), 2e-4), PI / 2.0);
     }
 }
 

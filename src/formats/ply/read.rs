@@ -118,17 +118,17 @@ impl Content {
 
     /// Reads faces on all threads if they have one number of corners and nothing is wrong with them, as is usual.
     fn read_table(&mut self, element: &Element, vertices: usize, binary: &mut Binary) -> Option<()> {
-        let mut after = *binary;
-        let table = Table::in_place(element, &mut after)?;
+        let (table, rest) = Table::in_place(element, binary)?;
         let (indices, sides) = table.lists[0].filter(|_| self.vertices.triangles.is_empty() && self.ends.is_empty())?;
         let uvs = table.lists[1].filter(|&(_, length)| length == 2 * sides);
         let bound = vertices.min(i32::MAX as usize);
         let are_in_range = |corners: &[u32]| parallel::position(corners, |&vertex| vertex >= bound as u32).is_none();
         if sides == 3 && uvs.is_none() {
-            let (triangles, is_tight) = table.triangles(indices, bound);
+            let (triangles, is_tight) = table.triangles(indices, bound)?;
             (is_tight || are_in_range(triangles.as_flattened())).then_some(())?;
             (self.vertices.triangles, self.is_tight) = (triangles, is_tight);
         } else {
+            table.is_even().then_some(())?;
             let corners = map_many(sides * element.count, |at| table.index(at / sides, indices, at % sides));
             self.corners = Some(corners).filter(|corners| are_in_range(corners))?;
             self.ends = map_many(element.count, |row| ((row + 1) * sides) as u32);
@@ -142,7 +142,7 @@ impl Content {
             self.looks = map_many(firsts.len(), |at| looks.get(|column| table.column(firsts[at] as usize, column)));
             self.look_numbers = ids;
         }
-        *binary = after;
+        binary.rest = rest;
         Some(())
     }
 

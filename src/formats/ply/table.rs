@@ -54,13 +54,18 @@ pub struct Table<'a> {
     columns: [Option<Place>; COLUMNS.len()],
     /// The first value of each list, and its length.
     pub lists: [Option<(Place, usize)>; LISTS.len()],
+    /// The count of each list, read or not, and what it is in the first row.
+    counts: Vec<(Place, i64)>,
     big_endian: bool,
 }
 
 impl<'a> Table<'a> {
     /// Binary rows stay where they lie if they can, and the columns of others are copied.
     pub fn read(element: &Element, source: &mut impl Source<'a>) -> Result<Self, ReadError> {
-        if let Some(table) = source.binary().and_then(|binary| Self::in_place(element, binary)) {
+        if let Some(binary) = source.binary()
+            && let Some((table, rest)) = Self::in_place(element, binary).filter(|(table, _)| table.is_even())
+        {
+            binary.rest = rest;
             return Ok(table);
         }
         let present: Vec<usize> = (0..COLUMNS.len()).filter(|&column| element.find(column).is_some()).collect();
@@ -74,8 +79,8 @@ impl<'a> Table<'a> {
         Ok(Self { bytes: bytes.into(), stride: 8 * present.len(), columns, ..Self::default() })
     }
 
-    /// Takes binary rows where they lie, if the lists of each are as long as those of the first.
-    pub fn in_place(element: &Element, binary: &mut Binary<'a>) -> Option<Self> {
+    /// Binary rows where they lie, and the bytes after them. Both are right only if the table [is even](Self::is_even).
+    pub fn in_place(element: &Element, binary: &Binary<'a>) -> Option<(Self, &'a [u8])> {
         let (mut first, mut places, mut counts) = (*binary, Vec::new(), Vec::new());
         let offset = |row: &Binary| binary.rest.len() - row.rest.len();
         for property in &element.properties {
@@ -90,18 +95,10 @@ impl<'a> Table<'a> {
         }
         let (stride, big_endian) = (offset(&first), binary.big_endian);
         let (bytes, rest) = binary.rest.split_at_checked(stride.saturating_mul(element.count))?;
-        let is_even = |&((offset, count), length): &(Place, i64)| {
-            let is_alike = |row: &[u8]| count.integer(&row[offset..], big_endian) == length;
-            bytes.par_chunks(stride * parallel::CHUNK).all(|rows| rows.chunks(stride).all(is_alike))
-        };
-        if !counts.iter().all(is_even) {
-            return None;
-        }
-        binary.rest = rest;
         let columns = std::array::from_fn(|column| Some(places[element.find(column)?].0));
         let is_list = |names: &[&str], it: &Property| it.count.is_some() && names.contains(&it.name.as_str());
         let lists = LISTS.map(|names| Some(places[element.properties.iter().rposition(|it| is_list(names, it))?]));
-        Some(Self { bytes: bytes.into(), stride, columns, lists, big_endian })
+        Some((Self { bytes: bytes.into(), stride, columns, lists, counts, big_endian }, rest))
     }
 
     /// A row's value in a column; 0 where there is no such column.
@@ -130,14 +127,29 @@ impl<'a> Table<'a> {
         scalar.integer(&self.bytes[row * self.stride + offset + after * scalar.size()..], self.big_endian) as u32
     }
 
-    /// A list of three indices in each row, as [`decode_triangles`] gives them.
-    pub fn triangles(&self, (offset, scalar): Place, vertices: usize) -> (Vec<[u32; 3]>, bool) {
+    /// Whether the lists of each row are as long as those of the first.
+    pub fn is_even(&self) -> bool {
+        self.counts.iter().all(|&((offset, count), length)| {
+            let is_alike = |row: &[u8]| count.integer(&row[offset..], self.big_endian) == length;
+            self.bytes.par_chunks(self.stride * parallel::CHUNK).all(|rows| rows.chunks(self.stride).all(is_alike))
+        })
+    }
+
+    /// A list of three indices in each row, as [`decode_triangles`] gives them. An uneven table gives `None`, or an index
+    /// that is too large for any list.
+    pub fn triangles(&self, place: Place, vertices: usize) -> Option<(Vec<[u32; 3]>, bool)> {
         let (bytes, stride, count) = (&*self.bytes, self.stride, self.bytes.len() / self.stride);
-        // Nearly all files have these types, for which the loop has no choices to make.
-        if let (Scalar::I32 | Scalar::U32, false) = (scalar, self.big_endian) {
-            return decode_triangles(count, vertices, move |row| Scalar::U32.triangle(&bytes[row * stride + offset..]));
+        // Nearly all files have these types, for which one pass without choices does it all.
+        if let (&[((offset, Scalar::U8), _)], Scalar::I32 | Scalar::U32, false) =
+            (&self.counts[..], place.1, self.big_endian)
+        {
+            return Some(decode_triangles(count, vertices, move |row| match &bytes[row * stride + offset..][..13] {
+                [3, indices @ ..] => Scalar::U32.triangle(indices),
+                _ => [u32::MAX; 3],
+            }));
         }
-        decode_triangles(count, vertices, |row| [0, 1, 2].map(|corner| self.index(row, (offset, scalar), corner)))
+        let triangle = |row| [0, 1, 2].map(|corner| self.index(row, place, corner));
+        self.is_even().then(|| decode_triangles(count, vertices, triangle))
     }
 
     /// A value for each row from so many columns on; none where one of them is missing.

@@ -220,6 +220,19 @@ impl Brep {
     pub fn finish(mut self) -> Self {
         for index in 0..self.faces.len() {
             let face = &self.faces[index];
+            // A face without loops is all of its surface, which a simpler form of it may exceed unless it is closed.
+            let is_closed = face.surface.domain().iter().all(|range| range.periodic);
+            if let Some((surface, flipped)) =
+                (is_closed || !face.loops.is_empty()).then(|| self.simplified_surface(face)).flatten()
+            {
+                self.faces[index].surface = surface;
+                self.faces[index].reversed ^= flipped;
+            }
+            let face = &mut self.faces[index];
+            // Seams alone bound all of a surface, but these would run across its poles.
+            if face.surface.pinch().is_some() && face.loops_without_seams().iter().all(Vec::is_empty) {
+                face.loops.clear();
+            }
             if face.loops.is_empty() && face.surface.domain().iter().all(Interval::is_bounded) {
                 let (surface, reversed) = (face.surface.clone(), face.reversed);
                 let mut border = self.add_rectangle(&surface, surface.domain());
@@ -227,9 +240,6 @@ impl Brep {
                     reverse_loop(&mut border);
                 }
                 self.faces[index].loops.push(border);
-            } else if let Some((surface, flipped)) = self.simplified_surface(face) {
-                self.faces[index].surface = surface;
-                self.faces[index].reversed ^= flipped;
             }
         }
         loops::connect(&mut self);
@@ -247,7 +257,10 @@ impl Brep {
 
     fn simplified_surface(&self, face: &Face) -> Option<(Surface, bool)> {
         let along = |coedge: Coedge| [0.23, 0.51, 0.77].map(|fraction| self[coedge.edge].span.point(fraction));
-        let points = || face.coedges().take(4).flat_map(along).collect::<Vec<_>>();
-        face.surface.may_simplify().then(|| face.surface.simplified(&points()))?
+        // A surface of revolution may be cut down to what holds the points.
+        let count = if let Surface::Revolution { .. } = face.surface { usize::MAX } else { 4 };
+        let points = || face.coedges().take(count).flat_map(along).collect::<Vec<_>>();
+        let start = || face.surface.start_among(face.coedges().map(|coedge| &self[coedge.edge].span));
+        face.surface.may_simplify().then(|| face.surface.simplified(&points(), start()))?
     }
 }

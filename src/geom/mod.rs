@@ -8,6 +8,7 @@ mod interval;
 mod inverse;
 mod metric;
 mod nurbs;
+mod profile;
 mod region;
 mod simplify;
 mod surface;

@@ -15,9 +15,10 @@ impl Surface {
         }
     }
 
-    /// The same surface in a form with closed-form inverses, and whether its normal is now on the other side.
-    /// `points` lie on it, and choose among the sheets of a surface that passes through its own axis.
-    pub fn simplified(&self, points: &[Vec3]) -> Option<(Self, bool)> {
+    /// The same surface in a form with closed-form inverses or with poles, and whether its normal is now on the other side.
+    /// `points` lie on it, and choose among the sheets of a surface that passes through its own axis, as does
+    /// the [`start`](Self::start_among) of one of revolution.
+    pub fn simplified(&self, points: &[Vec3], start: Option<f64>) -> Option<(Self, bool)> {
         let misfit =
             |surface: &Self| points.iter().filter_map(|&p| surface.signed_distance(p)).map(f64::abs).sum::<f64>();
         let simple = match *self {
@@ -34,25 +35,18 @@ impl Surface {
                 return fits_better.then_some((other_sheet, true));
             }
             Self::Extrusion { ref curve, direction } => extruded(untrimmed(curve), direction)?,
-            Self::Revolution { ref curve, frame } => revolved(untrimmed(curve), &frame)?,
+            Self::Revolution { ref curve, frame } => match revolved(untrimmed(curve), &frame) {
+                Some(simple) => simple,
+                None => return Some((self.cut_at_axis(points, start)?, false)),
+            },
             _ => return None,
         };
-        let simple = simple.simplified(points).map_or(simple, |(sheet, _)| sheet);
-        // A whole circle sweeps a sphere twice, with opposite normals. A face mostly starts from its own half.
-        let mut places: Vec<(Vec3, Vec2)> = points.iter().filter_map(|&p| Some((p, self.on_profile(p)?))).collect();
-        if places.is_empty() {
-            places = points.iter().map(|&p| (p, self.project(p))).collect();
-        }
-        let agreement = |(p, uv): (Vec3, Vec2)| self.normal(uv).dot(&simple.normal(simple.project(p)));
-        let flipped = places.into_iter().map(agreement).sum::<f64>() < 0.0;
+        let simple = simple.simplified(points, None).map_or(simple, |(sheet, _)| sheet);
+        let agreement = |uv: Vec2| self.normal(uv).dot(&simple.normal(simple.project(self.point(uv))));
+        // A whole circle sweeps a sphere twice, with opposite normals, and the nearest point may be on either.
+        let by_points = || points.iter().map(|&point| agreement(self.project(point))).sum();
+        let flipped = start.map_or_else(by_points, |start| agreement(Vec2::new(0.0, start))) < 0.0;
         Some((simple, flipped))
-    }
-
-    /// The parameters of a point on the curve that a surface of revolution is swept from.
-    fn on_profile(&self, point: Vec3) -> Option<Vec2> {
-        let Self::Revolution { curve, frame } = self else { return None };
-        let along = curve.project(point);
-        ((curve.point(along) - point).norm() < 1e-3 * frame.radius_and_height(point).0).then_some(Vec2::new(0.0, along))
     }
 }
 

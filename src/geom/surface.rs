@@ -229,6 +229,12 @@ impl Surface {
         }
     }
 
+    /// The centre of a torus whose hole is that one point, where both of its poles lie.
+    pub fn pinch(&self) -> Option<Vec3> {
+        let Self::Torus { frame, major, minor } = self else { return None };
+        ((major - minor).abs() <= 1e-6 * minor).then_some(frame.origin)
+    }
+
     pub fn poles(&self) -> Vec<Pole> {
         let ends_of_v = |frame: &Frame, on_axis: &dyn Fn(Vec3) -> bool| {
             let domain = self.domain()[1];

@@ -245,7 +245,7 @@ impl<'a> Sweep<'a> {
         let points = [0.23, 0.51, 0.77].map(|fraction| span.point(fraction));
         // The solid lies to the left of each piece.
         let outward = span.curve.eval(span.at(0.51)).1.cross(&frame.z) * span.end.signum();
-        let (surface, at) = match general.simplified(&points) {
+        let (surface, at) = match general.simplified(&points, None) {
             Some((simple, _)) => {
                 let at = simple.project(points[1]);
                 (simple, at)

@@ -55,7 +55,9 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
     let mut seams = limits_beside(&face.surface, settings);
     let mut refinements_left = if chart.domain.iter().any(|range| range.periodic) { MOST_SEAM_REFINEMENTS } else { 0 };
     loop {
-        let mut rings = rings_of(&face.loops);
+        let mut rings = pinched(outline)
+            .and_then(|positions| Some(vec![chart.ring(&positions)?]))
+            .unwrap_or_else(|| rings_of(&face.loops));
         if rings.is_empty() {
             return Ok(FaceMesh::default());
         }
@@ -90,6 +92,23 @@ pub(super) fn mesh(outline: &Outline, settings: &Settings, may_split: bool) -> R
             Outcome::Twisted => (attempt.may_split, attempt.merges) = (false, true),
         }
     }
+}
+
+/// The outline of a bend with no room inside, as one loop. Its two ends touch in the centre of a torus without a hole,
+/// and each runs from one pole there to the other.
+fn pinched(outline: &Outline) -> Option<Vec<Vec3>> {
+    let pinch = outline.face.surface.pinch()?;
+    let ends: [_; 2] = outline.face.loops_without_seams().try_into().ok()?;
+    let [first, second] = ends.map(|coedges| {
+        let positions = outline.positions(&coedges);
+        let near = 1e-3 * Bounds::of(positions.iter().copied()).diagonal();
+        let centre = positions.iter().position(|position| (position - pinch).norm() < near)?;
+        Some([&positions[centre..], &positions[..=centre]].concat())
+    });
+    let mut both = [first?, second?].concat();
+    both.dedup();
+    both.truncate(both.len() - usize::from(both.first() == both.last()));
+    Some(both)
 }
 
 /// The triangles of a clean triangle or convex quadrilateral, as most flat faces are.

@@ -4,6 +4,7 @@ mod bad_input;
 mod check;
 mod curves;
 mod properties;
+mod revolved;
 mod sloppy;
 mod solids;
 mod structure;

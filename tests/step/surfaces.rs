@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, PI};
 use facetry::geom::{Frame, Vec2, Vec3};
 
 use crate::check::{assert_near, assert_sheet, assert_solid, mesh};
+use crate::revolved::about_z;
 use crate::writer::{File, Id, level, list, v};
 
 /// The text of a solid that is the whole of one closed surface.
@@ -17,12 +18,6 @@ fn whole(mut file: File, surface: Id) -> String {
 fn in_a_set(mut file: File, surface: Id) -> String {
     let set = file.add(format!("GEOMETRIC_SET('',({surface}))"));
     file.finish(set)
-}
-
-fn about_z(file: &mut File, curve: Id) -> Id {
-    let (origin, axis) = (file.point(Vec3::zeros()), file.direction(Vec3::z()));
-    let axis = file.add(format!("AXIS1_PLACEMENT('',{origin},{axis})"));
-    file.add(format!("SURFACE_OF_REVOLUTION('',{curve},{axis})"))
 }
 
 /// Half of an ellipse in the XZ plane, from the south pole to the north, turned about Z.

@@ -179,28 +179,6 @@ fn a_void_is_one_only_within_material() {
 }
 
 #[test]
-fn a_face_on_a_sphere_swept_by_a_whole_circle_starts_from_its_own_half() {
-    for (profile_side, same_sense) in [(1.0, true), (1.0, false), (-1.0, true), (-1.0, false)] {
-        let mut file = File::new();
-        // Where the circle rises through (1, 0, 0), the surface that this half sweeps faces outwards.
-        let normal = if same_sense { -Vec3::y() } else { Vec3::y() };
-        let profile = file.placed("CIRCLE", Frame::new(Vec3::zeros(), normal, Vec3::x() * profile_side), &[1.0]);
-        let (origin, up) = (file.point(Vec3::zeros()), file.direction(Vec3::z()));
-        let axis = file.add(format!("AXIS1_PLACEMENT('',{origin},{up})"));
-        let surface = file.add(format!("SURFACE_OF_REVOLUTION('',{profile},{axis})"));
-        let corners = [Vec3::x(), Vec3::y(), Vec3::z()];
-        let vertices = corners.map(|corner| file.vertex(corner));
-        let uses = [0, 1, 2].map(|at| {
-            let circle = file.placed("CIRCLE", Frame::new(Vec3::zeros(), corners[(at + 2) % 3], corners[at]), &[1.0]);
-            (file.edge(vertices[at], vertices[(at + 1) % 3], circle, true), true)
-        });
-        let face = file.face(surface, same_sense, &[&uses]);
-        let sheet = file.sheet(&[face]);
-        assert_sheet(&mesh(&file.finish(sheet), 2e-4), PI / 2.0);
-    }
-}
-
-#[test]
 fn open_shell_stays_open() {
     let mut file = File::new();
     let faces = box_faces(&mut file, Vec3::zeros(), v(1.0, 2.0, 3.0));

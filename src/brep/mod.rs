@@ -5,6 +5,7 @@ mod loops;
 mod primitive;
 mod sew;
 mod shapes;
+mod spheroid;
 mod truck;
 
 use std::ops::{Index, Range};
@@ -57,7 +58,8 @@ pub struct Face {
     pub surface: Surface,
     /// Whether the outside is opposite to the surface's normal.
     pub reversed: bool,
-    /// Each has the face on its left, as seen from outside.
+    /// Each has the face on its left, as seen from outside. Until the body is finished, an empty one stands for a vertex
+    /// within the face.
     pub loops: Vec<Vec<Coedge>>,
 }
 
@@ -222,13 +224,15 @@ impl Brep {
             let face = &self.faces[index];
             // A face without loops is all of its surface, which a simpler form of it may exceed unless it is closed.
             let is_closed = face.surface.domain().iter().all(|range| range.periodic);
-            if let Some((surface, flipped)) =
+            if let Some((surface, reversed)) =
                 (is_closed || !face.loops.is_empty()).then(|| self.simplified_surface(face)).flatten()
             {
-                self.faces[index].surface = surface;
-                self.faces[index].reversed ^= flipped;
+                (self.faces[index].surface, self.faces[index].reversed) = (surface, reversed);
             }
             let face = &mut self.faces[index];
+            if face.coedges().next().is_some() {
+                face.loops.retain(|coedges| !coedges.is_empty());
+            }
             // Seams alone bound all of a surface, but these would run across its poles.
             if face.surface.pinch().is_some() && face.loops_without_seams().iter().all(Vec::is_empty) {
                 face.loops.clear();
@@ -255,12 +259,16 @@ impl Brep {
         }
     }
 
+    /// The simpler form of a face's surface, and whether the outside is opposite to its normal.
     fn simplified_surface(&self, face: &Face) -> Option<(Surface, bool)> {
         let along = |coedge: Coedge| [0.23, 0.51, 0.77].map(|fraction| self[coedge.edge].span.point(fraction));
         // A surface of revolution may be cut down to what holds the points.
         let count = if let Surface::Revolution { .. } = face.surface { usize::MAX } else { 4 };
-        let points = || face.coedges().take(count).flat_map(along).collect::<Vec<_>>();
-        let start = || face.surface.start_among(face.coedges().map(|coedge| &self[coedge.edge].span));
-        face.surface.may_simplify().then(|| face.surface.simplified(&points(), start()))?
+        let points: Vec<Vec3> =
+            face.surface.may_simplify().then(|| face.coedges().take(count).flat_map(along).collect())?;
+        spheroid::settled(self, face, &points).or_else(|| {
+            let start = face.surface.start_among(face.coedges().map(|coedge| &self[coedge.edge].span));
+            face.surface.simplified(&points, start).map(|(surface, flipped)| (surface, face.reversed != flipped))
+        })
     }
 }

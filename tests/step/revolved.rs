@@ -97,3 +97,24 @@ fn a_tube_may_be_bent_round_a_point_of_its_own_wall() {
         solid_of(file, &faces, PI * turn);
     }
 }
+
+#[test]
+fn only_a_loop_of_one_vertex_puts_a_pole_within_a_face() {
+    for (kind, radii) in [("ELLIPSE", &[1.0, 1.0][..]), ("CIRCLE", &[1.0])] {
+        for [has_poles, same_sense, turned] in (0..8).map(|bits| [1, 2, 4].map(|bit| bits & bit != 0)) {
+            let mut file = File::new();
+            // The plane y = 0.6 cuts a cap of height 0.4 off the ball.
+            let cut = Frame::new(v(0.0, 0.6, 0.0), Vec3::y(), Vec3::x());
+            let (rim, profile) =
+                (file.circle_edge(cut, 0.8), file.placed(kind, meridian(if turned { PI } else { 0.0 }), radii));
+            let (surface, mut bounds) = (about_z(&mut file, profile), vec![file.bound(&[(rim, !has_poles)])]);
+            bounds.extend(has_poles.then(|| file.vertex_bound(Vec3::z())));
+            let faces = [
+                file.face_within(surface, same_sense, &bounds),
+                file.flat_face(cut, has_poles, &[&[(rim, has_poles)]]),
+            ];
+            let cap = PI * 0.16 * 2.6 / 3.0;
+            solid_of(file, &faces, if has_poles { 4.0 / 3.0 * PI - cap } else { cap });
+        }
+    }
+}

@@ -202,10 +202,8 @@ impl Geometry<'_> {
             (self.surface(&entity, nesting)?, true)
         };
         // Vertex loops alone leave a closed surface whole, and of any other they leave nothing.
-        if loops.iter().any(|uses| !uses.is_empty())
-            || on.trim.unwrap_or(on.surface.domain()).iter().all(Interval::is_bounded)
-        {
-            loops.retain(|uses| !uses.is_empty());
+        if loops.iter().all(Vec::is_empty) && on.trim.unwrap_or(on.surface.domain()).iter().all(Interval::is_bounded) {
+            loops.clear();
         }
         let mut rectangle = on.trim.filter(|_| loops.is_empty());
         if entity.kind == b"CURVE_BOUNDED_SURFACE" {

@@ -86,7 +86,7 @@ def compare(name: str, mesh: Any, folder: Path, options: argparse.Namespace) -> 
     source, output = folder / f"torus.{extension}", folder / f"out.{extension}"
     mesh.export(source, file_type=kind)
     command = [options.facetry, "convert", source, "-o", output, "--stats", *arguments]
-    library = [*shlex.split(options.library), source, output, *arguments]
+    library: list[str | Path] = [*shlex.split(options.library), source, output, *arguments]
     assimp: list[str | Path] = ["assimp", "export", source, output, f"-f{assimp_kind}"]
     stages = r"(?:read|write) +([\d.]+) ms"
     programs = {

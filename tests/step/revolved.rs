@@ -15,7 +15,7 @@ pub fn about_z(file: &mut File, curve: Id) -> Id {
 
 /// The frame of a conic whose parameter is 0 on +Z, and rises towards a direction.
 fn meridian(angle: f64) -> Frame {
-    Frame::new(Vec3::zeros(), v(-angle.sin(), angle.cos(), 0.0), Vec3::z())
+    Frame::new(Vec3::zeros(), v(-libm::sin(angle), libm::cos(angle), 0.0), Vec3::z())
 }
 
 #[track_caller]
@@ -82,7 +82,7 @@ fn a_dome_ends_at_the_tip_of_its_parabola() {
 fn a_tube_may_be_bent_round_a_point_of_its_own_wall() {
     for turn in [FRAC_PI_2, PI, TAU] {
         let mut file = File::new();
-        let section = |angle: f64| meridian(angle).moved_to(v(angle.cos(), angle.sin(), 0.0));
+        let section = |angle: f64| meridian(angle).moved_to(v(libm::cos(angle), libm::sin(angle), 0.0));
         let [start, end] = [0.0, turn].map(|angle| file.vertex(section(angle).origin + Vec3::z()));
         let [profile, turned] = [0.0, turn].map(|angle| file.placed("CIRCLE", section(angle), &[1.0]));
         let (first, crest) = (file.edge(start, start, profile, true), file.placed("CIRCLE", level(1.0), &[1.0]));
